@@ -1,5 +1,7 @@
 //! Binding opcodes to their semantics, a family at a time.
 
+use std::sync::OnceLock;
+
 use crate::pattern;
 
 /// Opcodes that share their semantics.
@@ -22,16 +24,28 @@ impl<B> Family<B> {
 }
 
 /// An ISA's families: the tables of each file of each folder.
-pub struct Families<B: 'static>(pub &'static [&'static [&'static [Family<B>]]]);
+pub struct Families<B: 'static> {
+    folders: &'static [&'static [&'static [Family<B>]]],
+    /// Splitting them takes longer than matching them.
+    patterns: OnceLock<Vec<(&'static str, B)>>,
+}
 
 impl<B: Copy> Families<B> {
+    /// From the tables.
+    pub const fn new(folders: &'static [&'static [&'static [Family<B>]]]) -> Self {
+        Self { folders, patterns: OnceLock::new() }
+    }
+
     fn iter(&self) -> impl Iterator<Item = &'static Family<B>> + use<B> {
-        self.0.iter().copied().flatten().copied().flatten()
+        self.folders.iter().copied().flatten().copied().flatten()
     }
 
     /// Finds an opcode's family. It searches, so keep the answer.
     pub fn find(&self, opcode: &str) -> Option<B> {
-        self.iter().find(|family| family.has(opcode)).map(|family| family.bind)
+        let patterns = self.patterns.get_or_init(|| {
+            self.iter().flat_map(|family| family.patterns().map(|it| (it, family.bind))).collect()
+        });
+        patterns.iter().find(|(it, _)| pattern::matches(it, opcode)).map(|&(_, bind)| bind)
     }
 
     /// Lists the opcodes that are not in exactly one family, and the patterns that match none.

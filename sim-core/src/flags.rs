@@ -29,6 +29,12 @@ impl Nzcv {
         Self { n: less, z: order == Some(Ordering::Equal), c: !less, v: order.is_none() }
     }
 
+    /// Takes on other flags. An assignment would have the host pack them into a word first.
+    #[inline(always)]
+    pub fn set(&mut self, Self { n, z, c, v }: Self) {
+        (self.n, self.z, self.c, self.v) = (n, z, c, v);
+    }
+
     /// As four bits.
     pub fn bits(self) -> u8 {
         u8::from(self.n) << 3 | u8::from(self.z) << 2 | u8::from(self.c) << 1 | u8::from(self.v)
@@ -50,4 +56,15 @@ impl Nzcv {
         };
         result != (condition & 1 != 0)
     }
+}
+
+/// The condition codes that are named in code.
+#[expect(missing_docs)]
+pub mod condition {
+    pub const EQ: u8 = 0;
+    pub const NE: u8 = 1;
+    pub const HS: u8 = 2;
+    pub const LO: u8 = 3;
+    pub const HI: u8 = 8;
+    pub const LS: u8 = 9;
 }

@@ -76,6 +76,21 @@ pub fn subtract<W: Word>(a: W, b: W) -> (W, Nzcv) {
     (difference, flags(difference, a >= b, v))
 }
 
+/// Whether a condition holds after `a` is compared with `b`. The host can branch on that sooner than
+/// on the flags.
+#[inline(always)]
+pub fn holds_between<W: Word>(a: W, b: W, condition: u8) -> bool {
+    let result = match condition >> 1 {
+        0 => a == b,
+        1 => a >= b,
+        4 => a > b,
+        5 => a.signed() >= b.signed(),
+        6 => a.signed() > b.signed(),
+        _ => return subtract(a, b).1.holds(condition),
+    };
+    result != (condition & 1 != 0)
+}
+
 /// The flags of a logical result.
 #[inline(always)]
 pub fn logical_flags<W: Word>(result: W) -> Nzcv {
@@ -91,5 +106,16 @@ pub fn shift<W: Word>(value: W, kind: u8, amount: u8) -> W {
         1 => value.unsigned_shr(amount),
         2 => value.signed_shr(amount),
         _ => value.rotate_right(amount),
+    }
+}
+
+/// A shift other than ASR, by less than `bits`, as a rotation to the right and a mask. All such
+/// shifts can then share a handler.
+pub fn as_rotation(kind: u8, amount: u8, bits: u8) -> (u8, u64) {
+    let ones = u64::MAX >> (64 - bits);
+    match kind {
+        0 => ((bits - amount) % bits, ones << amount & ones),
+        1 => (amount, ones >> amount),
+        _ => (amount, ones),
     }
 }

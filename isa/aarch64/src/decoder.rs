@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use sim_core::exec::Recent;
+use sim_core::exec::{Pairs, Recent};
 use sim_core::memory::{Access, FaultKind, Memory, MemoryFault};
 use sim_core::timing::Uop;
 
@@ -99,6 +99,10 @@ impl sim_core::exec::Decoder for Decoder {
         let fields = |fetched: &Fetched| Some(self.fields(fetched.bound.ok()?.0, fetched));
         let (first, second) = (fields(first)?, fields(second)?);
         semantics::compare_and_branch(first, second).or_else(|| semantics::aes_round(first, second))
+    }
+
+    fn pairs(&self) -> &'static Pairs<Cpu> {
+        &semantics::PAIRS
     }
 
     fn cost(&mut self, fetched: &Fetched, uops: &mut Vec<Uop>) {

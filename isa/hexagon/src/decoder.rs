@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use arrayvec::ArrayVec;
-use sim_core::exec::Recent;
+use sim_core::exec::{Pairs, Recent};
 use sim_core::memory::{Access, FaultKind, Memory, MemoryFault};
 use sim_core::model::Bundle;
 use sim_core::timing::Uop;
@@ -111,6 +111,10 @@ impl sim_core::exec::Decoder for Decoder {
 
     fn combine(&mut self, _: &Fetched, _: &Fetched) -> Option<Action> {
         None
+    }
+
+    fn pairs(&self) -> &'static Pairs<Cpu> {
+        &semantics::PAIRS
     }
 
     fn members(&self, fetched: &Fetched) -> u8 {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use sim_core::exec::Pairs;
 use sim_core::memory::{Memory, MemoryFault};
 use sim_core::timing::Uop;
 
@@ -121,6 +122,10 @@ impl sim_core::exec::Decoder for Decoder {
     fn combine(&mut self, first: &Fetched, second: &Fetched) -> Option<Action> {
         let (first, second) = (self.fields(first).ok()?.0, self.fields(second).ok()?.0);
         semantics::compare_and_branch(first, second).filter(|_| !self.checks)
+    }
+
+    fn pairs(&self) -> &'static Pairs<Cpu> {
+        &semantics::PAIRS
     }
 
     fn cost(&mut self, fetched: &Fetched, uops: &mut Vec<Uop>) {

@@ -52,6 +52,16 @@ impl<C: Cpu> Action<C> {
         Self { leading: Vec::new(), last }
     }
 
+    /// Its handlers, if it is one step of a kind that can be in a pair.
+    pub(super) fn sole_handlers(&self) -> Option<Handlers<C>> {
+        match self.last {
+            _ if !self.leading.is_empty() => None,
+            Step::Compute(run, _) => Some([run; 2]),
+            Step::Access(both, _) | Step::Branch(both, ..) | Step::Repeat(both, _) => Some(both),
+            _ => None,
+        }
+    }
+
     /// This, and then `next`, as one instruction.
     pub fn then(mut self, next: Self) -> Self {
         self.leading.push(self.last);
@@ -129,12 +139,25 @@ impl<C: Cpu> Action<C> {
     ///
     /// `semantics` is first tried against the TLB alone, and run again if that refuses. So it must
     /// write no register until its last access has succeeded, which also makes faults precise.
-    /// Mark it `#[inline(always)]`.
+    /// Where speed matters, make it a closure that is `#[inline(always)]`. A function is called
+    /// through a shim, which the attribute does not reach.
     pub fn access<F>(operands: C::Operands, _semantics: F) -> Self
     where
         F: Fn(&mut C, &mut Bus<'_>, &C::Operands) -> AccessResult + Copy,
     {
         let handlers = [access::access::<C, F, false>, access::access::<C, F, true>];
+        Self::of(Step::Access(handlers, operands))
+    }
+
+    /// As [`Self::access`], for hot vector instructions. `usual` gets the host's wider vectors, and
+    /// may [decline](Bus::decline) a rare case, having changed nothing. `general` then does it all.
+    pub fn access_or<F, G>(operands: C::Operands, _usual: F, _general: G) -> Self
+    where
+        F: Fn(&mut C, &mut Bus<'_>, &C::Operands) -> AccessResult + Copy,
+        G: Fn(&mut C, &mut Bus<'_>, &C::Operands) -> AccessResult + Copy,
+    {
+        let handlers =
+            [access::best_access_or::<C, F, G, false>(), access::best_access_or::<C, F, G, true>()];
         Self::of(Step::Access(handlers, operands))
     }
 

@@ -1,7 +1,7 @@
 //! The cache of decoded blocks.
 //!
 //! Blocks point at each other, so a stale one is only made to turn away whoever enters it. They
-//! are all freed at once, when the cache is full.
+//! are all freed at once, when the cache is full or mostly stale.
 
 use rustc_hash::FxHashMap;
 
@@ -10,6 +10,9 @@ use super::builder::Block;
 use super::dispatch::Context;
 use crate::memory::PAGE_SIZE;
 use crate::timing::Path;
+
+/// Stale blocks of this many bytes are not worth decoding the others again for.
+const LITTLE: usize = 32 << 20;
 
 /// What a block is looked up by.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -20,10 +23,13 @@ pub(super) struct Key {
 }
 
 pub(super) struct Blocks<C: Cpu> {
-    all: Vec<(Key, Block<C>)>,
+    /// Each with the bytes that it takes.
+    all: Vec<(Key, Block<C>, usize)>,
     current: FxHashMap<Key, u32>,
     by_page: FxHashMap<u64, Vec<u32>>,
     size: usize,
+    /// The part of that which can no longer run.
+    stale: usize,
     capacity: usize,
 }
 
@@ -31,7 +37,7 @@ impl<C: Cpu> Blocks<C> {
     /// A cache of about `capacity` bytes.
     pub fn new(capacity: usize) -> Self {
         let (current, by_page) = Default::default();
-        Self { all: Vec::new(), current, by_page, size: 0, capacity }
+        Self { all: Vec::new(), current, by_page, size: 0, stale: 0, capacity }
     }
 
     pub fn find(&self, key: Key) -> Option<u32> {
@@ -47,7 +53,9 @@ impl<C: Cpu> Blocks<C> {
     }
 
     pub fn is_full(&self) -> bool {
-        self.size > self.capacity || self.next_number() == Path::BLOCKS
+        // Code that keeps rewriting itself must not fill a cache that is meant for large programs.
+        let is_mostly_stale = self.stale > LITTLE.max(self.size / 2);
+        is_mostly_stale || self.size > self.capacity || self.next_number() == Path::BLOCKS
     }
 
     /// Adds a block, for which `extra` bytes are kept elsewhere.
@@ -61,19 +69,21 @@ impl<C: Cpu> Blocks<C> {
                 blocks.push(number);
             }
         }
-        self.size += block.code.size() + size_of_val(&block.locations[..]) + extra + BOOKKEEPING;
+        let size = block.code.size() + size_of_val(&block.locations[..]) + extra + BOOKKEEPING;
+        self.size += size;
         self.current.insert(key, number);
-        self.all.push((key, block));
+        self.all.push((key, block, size));
         number
     }
 
     /// Has the code on the page of `address` decoded again.
     pub fn invalidate_page(&mut self, address: u64) {
         for number in self.by_page.remove(&(address - address % PAGE_SIZE)).unwrap_or_default() {
-            let (key, block) = &self.all[number as usize];
+            let (key, block, size) = &self.all[number as usize];
             block.code.invalidate();
             if self.current.get(key) == Some(&number) {
                 self.current.remove(key);
+                self.stale += size;
             }
         }
     }

@@ -12,6 +12,10 @@ use crate::calls::Departure;
 use crate::memory::{Memory, MemoryFault};
 use crate::timing::{BlockCosts, EventKind, Flow, Front};
 
+/// A block ends after this many conditional branches. Execution seldom gets further, and what is
+/// decoded in vain spreads the rest over more of the host's memory.
+const MOST_BRANCHES: usize = 5;
+
 /// A decoded block.
 pub(super) struct Block<C: Cpu> {
     pub code: Code<C>,
@@ -19,6 +23,7 @@ pub(super) struct Block<C: Cpu> {
     pub locations: Vec<u64>,
     /// The size of each packet, if the ISA has them.
     pub members: Vec<u8>,
+    branches: usize,
 }
 
 /// What a block is decoded from, and where it must end.
@@ -41,9 +46,10 @@ impl<D: Decoder> Builder<'_, D> {
     /// Decodes from `start`, and notes in `costs` what timing needs to know of the block.
     pub fn build(self, start: u64, costs: &mut BlockCosts) -> Result<Block<D::Cpu>, MemoryFault> {
         let mut block = Block {
-            code: Code::new(costs.is_timed()),
+            code: Code::new(costs.is_timed(), self.decoder.pairs()),
             locations: vec![start],
             members: Vec::new(),
+            branches: 0,
         };
         let function_of = |at| self.borders.map(|it| function_at(it, D::Cpu::address_of(at)));
         let function = function_of(start);
@@ -95,6 +101,7 @@ impl<D: Decoder> Builder<'_, D> {
 
             location = next;
             let has_room = block.locations.len() <= self.longest
+                && block.branches < MOST_BRANCHES
                 && costs.has_room()
                 && function_of(location) == function;
             // A fault in fetching is raised when execution gets there, by the next block.
@@ -147,6 +154,7 @@ impl<C: Cpu> Block<C> {
                 code.sited(handlers, operands, costs.event(EventKind::Data));
             }
             Step::Branch(handlers, operands, target) => {
+                self.branches += 1;
                 code.branch(
                     handlers,
                     operands,

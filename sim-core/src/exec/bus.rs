@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use bytemuck::Pod;
 
+use super::Cpu;
 use crate::lanes::Vector;
 use crate::memory::{Access, FaultKind, Memory, MemoryFault};
 use crate::timing::{Touch, TouchKind};
@@ -13,6 +14,11 @@ pub struct Refusal(());
 
 /// The outcome of an access.
 pub type AccessResult<T = ()> = Result<T, Refusal>;
+
+/// The semantics of an instruction that touches memory.
+pub trait Accessor<C: Cpu>: Fn(&mut C, &mut Bus<'_>, &C::Operands) -> AccessResult + Copy {}
+
+impl<C: Cpu, F: Fn(&mut C, &mut Bus<'_>, &C::Operands) -> AccessResult + Copy> Accessor<C> for F {}
 
 /// Memory, for the length of one instruction.
 ///
@@ -87,6 +93,12 @@ impl<'a> Bus<'a> {
             return Err(Refusal(()));
         }
         self.memory.check_write(address, size_of::<T>()).map_err(|fault| self.refuse(fault))
+    }
+
+    /// Leaves the instruction to the general semantics of [`access_or`](super::Action::access_or).
+    #[inline(always)]
+    pub fn decline(&mut self) -> Refusal {
+        Refusal(())
     }
 
     /// Faults on a limit that the ISA keeps itself.
@@ -170,7 +182,7 @@ impl<'a> Bus<'a> {
         let touch = Touch::of::<T>(address, kind);
         self.touch = Some(touch);
         if let Some(log) = &mut self.log {
-            log.push(touch);
+            log_and_recall(log, self.memory, touch);
         }
     }
 
@@ -179,6 +191,13 @@ impl<'a> Bus<'a> {
         self.fault = Some(fault);
         Refusal(())
     }
+}
+
+/// What a later attempt does before each access. It is one call, so that semantics stay small.
+#[inline(never)]
+fn log_and_recall(log: &mut Vec<Touch>, memory: &mut Memory, touch: Touch) {
+    log.push(touch);
+    memory.recall(touch.address);
 }
 
 /// The runs of set bits among the lowest `length` of `mask`.

@@ -17,8 +17,9 @@ mod recent;
 mod run;
 
 pub use action::{Action, Transfer};
-pub use bus::{AccessResult, Bus, Refusal};
+pub use bus::{AccessResult, Accessor, Bus, Refusal};
 pub use control::Control;
+pub use dispatch::{Frequent, Pairs, unpaired};
 pub use inspect::{Costed, Inspect};
 pub use recent::Recent;
 pub use run::{Core, Limits, Snapshot, Stop};
@@ -79,6 +80,9 @@ pub trait Decoder {
         first: &Self::Instruction,
         second: &Self::Instruction,
     ) -> Option<Action<Self::Cpu>>;
+
+    /// The steps that share a handler when they are neighbours. That has no bearing on cycles.
+    fn pairs(&self) -> &'static Pairs<Self::Cpu>;
 
     /// How many instructions a packet counts as.
     fn members(&self, _packet: &Self::Instruction) -> u8 {

@@ -23,7 +23,7 @@ const SLICE: u64 = if cfg!(debug_assertions) { 256 } else { 4096 };
 const SAMPLE: u64 = 2048;
 
 /// The most that decoded blocks may take, in bytes. A small memory limit lowers it.
-const BLOCK_CACHE_SIZE: u64 = 192 << 20;
+const BLOCK_CACHE_SIZE: u64 = 1 << 30;
 
 /// Where a run must stop. Counts are totals since the core was made.
 #[derive(Clone, Copy, Debug)]

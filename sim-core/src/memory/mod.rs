@@ -9,6 +9,7 @@ mod code;
 mod devices;
 mod journal;
 mod mirrors;
+mod outer_tlb;
 mod overlay;
 mod pages;
 mod regions;
@@ -293,6 +294,11 @@ impl Memory {
     #[inline(always)]
     pub fn write_cached<T: Pod>(&mut self, address: u64, value: T) -> Option<()> {
         self.tlb.write(address, value)
+    }
+
+    /// Brings the page of `address` back from the TLB's second level, if it is there.
+    pub(crate) fn recall(&mut self, address: u64) {
+        self.tlb.recall(address);
     }
 
     /// Whether the TLB alone could serve a write.

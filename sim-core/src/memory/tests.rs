@@ -1,3 +1,4 @@
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::*;
@@ -162,4 +163,48 @@ fn each_attempt_at_a_device_gets_one_access_further() {
     memory.forget_answers();
     assert_eq!(word(&mut memory, 0x500), Err(FaultKind::Device));
     assert_eq!(word(&mut memory, 0x504), Err(FaultKind::Unmapped));
+}
+
+/// The model is a map of the words that were written. There are more pages than either level of the
+/// TLB starts with.
+#[test]
+fn random_changes_never_leave_a_stale_translation() {
+    const PAGES: u64 = 20_000;
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut memory = Memory::new(1 << 30, 56);
+    memory.map(Region::zeroed(0..PAGES * PAGE_SIZE, Permissions::READ_WRITE));
+    let (mut words, mut frozen) = (BTreeMap::new(), BTreeSet::new());
+    let mut saved = (memory.snapshot(), words.clone());
+    let mut recalled = 0;
+    for step in 1..=300_000_u32 {
+        let page = random.u64(..PAGES - 8) * PAGE_SIZE;
+        let pages = page..page + random.u64(1..8) * PAGE_SIZE;
+        let address = page | u64::from(random.u8(..50) == 0) << 60;
+        let was_cached = memory.read_cached::<u32>(address).is_some();
+        memory.recall(address);
+        recalled += u32::from(!was_cached && memory.read_cached::<u32>(address).is_some());
+        match random.u8(..100) {
+            0 => {
+                memory.discard(pages.clone());
+                words.extract_if(pages, |_, _| true).for_each(drop);
+            }
+            1 => {
+                memory.protect(page..page + PAGE_SIZE, Permissions::READ_EXECUTE);
+                frozen.insert(page);
+            }
+            2..30 => {
+                let is_written = memory.write_cached(address, step).is_some()
+                    || memory.write(address, &step.to_le_bytes()).is_ok();
+                assert_eq!(is_written, !frozen.contains(&page));
+                words.extend(is_written.then_some((page, step)));
+            }
+            _ => assert_eq!(word(&mut memory, address), Ok(*words.get(&page).unwrap_or(&0))),
+        }
+        if step % 100_000 == 0 {
+            let (mut old, wanted) =
+                std::mem::replace(&mut saved, (memory.snapshot(), words.clone()));
+            assert!(wanted.into_iter().all(|(page, value)| word(&mut old, page) == Ok(value)));
+        }
+    }
+    assert!(recalled > 10_000, "the second level served {recalled} accesses");
 }

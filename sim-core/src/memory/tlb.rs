@@ -1,6 +1,6 @@
 //! The software TLB: guest pages to host pointers, for the accesses that need no other check.
 //!
-//! Invariant: an entry with a valid tag points into a live page. [`Memory`](super::Memory) forgets
+//! Invariant: an entry that can match points to a live page. [`Memory`](super::Memory) forgets
 //! a page's entries before it frees or moves the page, and fills a write entry only for a page
 //! that no snapshot shares.
 #![allow(unsafe_code)]
@@ -11,41 +11,58 @@ use std::ptr;
 use bytemuck::Pod;
 
 use super::PAGE_SIZE;
+use super::outer_tlb::{OuterTlb, Translation};
 use super::pages::PageData;
 
 const ENTRIES: usize = 2048;
-const OFFSET_MASK: u64 = PAGE_SIZE - 1;
 
-#[derive(Clone, Copy)]
-struct Entry {
-    /// The address of the page's last byte. Zero therefore matches nothing.
-    tag: u64,
-    /// The host address of the page, less its guest address.
-    bias: usize,
+/// Two arrays take the host fewer instructions to index than one of pairs.
+struct Entries {
+    /// Each page's guest address. An empty place has a page that belongs in another.
+    pages: [u64; ENTRIES],
+    /// Its host address, less its guest address.
+    biases: [usize; ENTRIES],
 }
 
-impl Entry {
-    const EMPTY: Self = Self { tag: 0, bias: 0 };
-
-    fn new(address: u64, host: usize) -> Self {
-        let page = address & !OFFSET_MASK;
-        Self { tag: address | OFFSET_MASK, bias: host.wrapping_sub(page as usize) }
+impl Entries {
+    fn new() -> Self {
+        Self { pages: std::array::from_fn(stranger), biases: [0; ENTRIES] }
     }
 
-    /// The host address of `size` bytes. The entry was chosen by their first byte and is compared
-    /// with their last, so an access that crosses a page misses.
+    /// The host address of `size` bytes, if they lie in one page that has an entry.
     #[inline(always)]
-    fn translate(self, address: u64, size: usize) -> Option<usize> {
-        let last = address.wrapping_add(size as u64 - 1);
-        (self.tag == last | OFFSET_MASK).then(|| self.bias.wrapping_add(address as usize))
+    fn translate(&self, address: u64, size: usize) -> Option<usize> {
+        let offset = address.wrapping_sub(self.pages[index(address)]);
+        if offset > PAGE_SIZE - size as u64 {
+            std::hint::cold_path();
+            return None;
+        }
+        Some(self.biases[index(address)].wrapping_add(address as usize))
     }
+
+    /// Says whether it has pushed another page out.
+    fn fill(&mut self, page: u64, host: usize) -> bool {
+        let old = std::mem::replace(&mut self.pages[index(page)], page);
+        self.biases[index(page)] = host.wrapping_sub(page as usize);
+        old != page && old != stranger(index(page))
+    }
+
+    fn forget(&mut self, place: usize) {
+        self.pages[place] = stranger(place);
+    }
+}
+
+/// A page that does not belong in `place`.
+fn stranger(place: usize) -> u64 {
+    (place as u64 ^ 1) * PAGE_SIZE
 }
 
 pub(super) struct Tlb {
-    reads: [Entry; ENTRIES],
-    writes: [Entry; ENTRIES],
+    reads: Entries,
+    writes: Entries,
     /// A bit for each place that has been filled, which makes emptying a sparse TLB cheap.
     filled: [u64; ENTRIES / 64],
+    outer: OuterTlb,
 }
 
 /// Tags in the high bits of an address do not reach the index, so a page has only one place.
@@ -56,13 +73,18 @@ fn index(address: u64) -> usize {
 
 impl Tlb {
     pub fn new() -> Self {
-        Self { reads: [Entry::EMPTY; ENTRIES], writes: [Entry::EMPTY; ENTRIES], filled: [0; _] }
+        Self {
+            reads: Entries::new(),
+            writes: Entries::new(),
+            filled: [0; _],
+            outer: OuterTlb::default(),
+        }
     }
 
     #[inline(always)]
     pub fn read<T: Pod>(&self, address: u64) -> Option<T> {
         const { assert!(size_of::<T>() > 0 && size_of::<T>() as u64 <= PAGE_SIZE) };
-        let host = self.reads[index(address)].translate(address, size_of::<T>())?;
+        let host = self.reads.translate(address, size_of::<T>())?;
         // SAFETY: all the bytes lie in the entry's page, which is live by the invariant.
         Some(unsafe { ptr::with_exposed_provenance::<T>(host).read_unaligned() })
     }
@@ -70,7 +92,7 @@ impl Tlb {
     #[inline(always)]
     pub fn write<T: Pod>(&mut self, address: u64, value: T) -> Option<()> {
         const { assert!(size_of::<T>() > 0 && size_of::<T>() as u64 <= PAGE_SIZE) };
-        let host = self.writes[index(address)].translate(address, size_of::<T>())?;
+        let host = self.writes.translate(address, size_of::<T>())?;
         // SAFETY: as in `read`; the page is not shared, and no reference to it outlives a call.
         unsafe { ptr::with_exposed_provenance_mut::<T>(host).write_unaligned(value) };
         Some(())
@@ -78,53 +100,66 @@ impl Tlb {
 
     #[inline(always)]
     pub fn can_write(&self, address: u64, size: usize) -> bool {
-        self.writes[index(address)].translate(address, size).is_some()
+        self.writes.translate(address, size).is_some()
     }
 
-    pub fn fill_read(&mut self, address: u64, page: &PageData) {
-        self.note_fill(address);
-        self.reads[index(address)] = Entry::new(address, page.as_ptr().expose_provenance());
-    }
-
-    pub fn fill_write(&mut self, address: u64, page: &mut PageData, readable: bool) {
-        self.note_fill(address);
-        let entry = Entry::new(address, page.as_mut_ptr().expose_provenance());
-        self.writes[index(address)] = entry;
-        if readable {
-            self.reads[index(address)] = entry;
+    /// Brings a page back from the second level, if it is there.
+    pub fn recall(&mut self, address: u64) {
+        if let Some(found) = self.outer.find(address) {
+            self.fill_inner(found);
         }
     }
 
-    fn note_fill(&mut self, address: u64) {
-        self.filled[index(address) / 64] |= 1 << (index(address) % 64);
+    pub fn fill_read(&mut self, address: u64, page: &PageData) {
+        self.fill(address, page.as_ptr().expose_provenance(), true, false);
+    }
+
+    pub fn fill_write(&mut self, address: u64, page: &mut PageData, readable: bool) {
+        self.fill(address, page.as_mut_ptr().expose_provenance(), readable, true);
+    }
+
+    fn fill(&mut self, address: u64, host: usize, can_read: bool, can_write: bool) {
+        let new = Translation { page: address - address % PAGE_SIZE, host, can_read, can_write };
+        let has_evicted = self.fill_inner(new);
+        self.outer.insert(new, has_evicted);
+    }
+
+    fn fill_inner(&mut self, Translation { page, host, can_read, can_write }: Translation) -> bool {
+        self.filled[index(page) / 64] |= 1 << (index(page) % 64);
+        (can_read && self.reads.fill(page, host)) | (can_write && self.writes.fill(page, host))
     }
 
     pub fn forget_all(&mut self) {
         for (word, bits) in self.filled.iter_mut().enumerate() {
             while *bits != 0 {
                 let place = word * 64 + bits.trailing_zeros() as usize;
-                (self.reads[place], self.writes[place]) = (Entry::EMPTY, Entry::EMPTY);
+                self.reads.forget(place);
+                self.writes.forget(place);
                 *bits &= *bits - 1;
             }
         }
+        self.outer = OuterTlb::default();
     }
 
     pub fn forget_page(&mut self, address: u64) {
-        self.reads[index(address)] = Entry::EMPTY;
-        self.writes[index(address)] = Entry::EMPTY;
+        self.reads.forget(index(address));
+        self.writes.forget(index(address));
+        self.outer.forget_page(address);
     }
 
     pub fn forget(&mut self, range: Range<u64>) {
-        for address in range.step_by(PAGE_SIZE as usize).take(ENTRIES) {
+        for address in range.step_by(PAGE_SIZE as usize).take(ENTRIES.max(self.outer.len())) {
             self.forget_page(address);
         }
     }
 
     pub fn forget_write(&mut self, address: u64) {
-        self.writes[index(address)] = Entry::EMPTY;
+        self.writes.forget(index(address));
+        self.outer.forget_write(address);
     }
 
     pub fn forget_writes(&mut self) {
-        self.writes.fill(Entry::EMPTY);
+        (0..ENTRIES).for_each(|place| self.writes.forget(place));
+        self.outer.forget_writes();
     }
 }

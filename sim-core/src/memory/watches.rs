@@ -61,7 +61,7 @@ impl Memory {
     pub fn set_watches(&mut self, watches: &[Watch]) {
         if self.watches.all != watches {
             self.watches.all = watches.to_vec();
-            self.tlb.forget(0..u64::MAX);
+            self.tlb.forget_all();
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::backlog::{Retired, prefetch};
 use super::event::{Data, Events, Fill, branch};
 use super::path::{self, Path, Site};
 use super::pipeline::Pipeline;
@@ -239,6 +240,7 @@ impl Script {
     }
 }
 
+#[repr(align(64))]
 pub(super) struct TimedBlock {
     /// A bound on the cycles of any path.
     pub most_cycles: u64,
@@ -270,32 +272,53 @@ impl TimedBlock {
     }
 
     /// As [`Self::run`], with the block's own ledger.
-    pub fn run_and_record(&mut self, pipeline: &mut Pipeline, path: Path, signature: u64) -> u64 {
-        self.record(path, 1);
+    #[inline]
+    pub fn run_and_record(&mut self, pipeline: &mut Pipeline, retired: Retired) -> u64 {
+        let Retired { path, signature, target } = retired;
+        // Only the end of a hardware loop has to be told its target.
+        if let Some(Way { flow: Flow::To(known), .. }) = self.count(path, 1)
+            && path.is_taken()
+        {
+            *known = target;
+        }
         let uops = &self.script.uops[..usize::from(self.exits[path.len()].end)];
         pipeline.run(uops, path.with_exit(signature), &mut self.ledger)
     }
 
-    /// Counts `times` runs of a path. Gives the ledger for their charges.
-    #[inline]
+    /// Counts `times` more runs of a path. Gives the ledger for their charges.
     pub fn record(&mut self, path: Path, times: u64) -> &mut Ledger {
-        self.exits[path.len()].count += times;
-        if let Some(way) = self.ways.iter_mut().find(|way| way.path == path) {
-            way.count += times;
-        }
-        if self.ledger.is_empty() {
-            self.ledger.reset(self.script.addresses.len());
-        }
+        self.count(path, times);
         &mut self.ledger
     }
 
-    /// Hears where a path has led. Only the end of a hardware loop has to be told.
-    #[inline]
-    pub fn note_target(&mut self, path: Path, target: u64) {
-        if let Some(Way { flow: Flow::To(known), .. }) =
-            self.ways.iter_mut().find(|way| way.path == path)
-        {
-            *known = target;
+    #[inline(always)]
+    fn count(&mut self, path: Path, times: u64) -> Option<&mut Way> {
+        if self.ledger.is_empty() {
+            self.ledger.reset(self.script.addresses.len());
+        }
+        self.exits[path.len()].count += times;
+        let way = self.ways.iter_mut().find(|way| way.path == path)?;
+        way.count += times;
+        Some(way)
+    }
+
+    #[inline(always)]
+    pub fn prefetch_self(&self) {
+        prefetch(Some(&self.script));
+        prefetch(Some(&self.ledger));
+    }
+
+    /// Has the host fetch what [`Self::run_and_record`] will need.
+    #[inline(always)]
+    pub fn prefetch(&self, path: Path, signature: u64) {
+        // A fixed number costs the host no misprediction, and it follows a longer stream by itself.
+        (0..6).for_each(|n| prefetch(self.script.uops.get(n).or(self.script.uops.first())));
+        prefetch(self.exits.get(path.len()));
+        prefetch(self.ways.first());
+        let missed = signature as u16 & Events::FETCH != 0;
+        let rare = if missed { Cause::InstructionMiss } else { Cause::Issue };
+        for cause in [Cause::Issue, Cause::Dependency, Cause::Pipe, rare] {
+            prefetch(self.ledger.first_of(cause));
         }
     }
 

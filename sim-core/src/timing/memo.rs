@@ -1,19 +1,15 @@
 //! The memo: `(pipeline state, path, signature) → (cycles, next state)`.
 //!
-//! States are saved relative to the pipeline's own clock and interned. An edge keeps its charges
-//! and a hit count, so a profile costs one increment. Where states seldom repeat, learning costs
-//! more than it saves, and the memo rests while the pipeline runs directly. Either way the cycles
-//! are the same.
-
-use std::ops::Range;
-
-use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
+//! States are saved relative to the pipeline's own clock and interned. An edge keeps a hit count, so
+//! a profile costs one increment; its charges are worked out again when someone asks. Where states
+//! seldom repeat, learning costs more than it saves, and the memo rests while the pipeline runs
+//! directly. Either way the cycles are the same.
 
 use super::Path;
 use super::block::TimedBlock;
 use super::pipeline::Pipeline;
 use super::profile::Ledger;
+use super::states::States;
 
 /// Set in a state's number while nothing is recorded, which gives those paths edges of their own.
 const UNRECORDED: u32 = 1 << 31;
@@ -39,57 +35,39 @@ struct Edge {
     /// The state and the path. No path is zero, so zero marks a free slot.
     key: u64,
     signature: u64,
+    /// How often it was followed since it was learnt or last paid out.
     hits: u64,
     next: u32,
     cycles: u32,
 }
 
-#[derive(Clone, Copy)]
-struct Charge {
-    index: u8,
-    /// Its row of the ledger.
-    row: u8,
-    cycles: u32,
-}
-
 pub(super) struct Memo {
     state: u32,
+    /// How far a hash is shifted down to give a slot. While the memo rests that leaves one bit, so
+    /// that looking in vain stays in the host's cache.
+    shift: u32,
     /// Open addressing with linear probing, at most half full.
     edges: Box<[Edge]>,
-    /// For each slot of `edges`, its part of `charges`.
-    spans: Box<[Range<u32>]>,
     edge_count: usize,
-    charges: Vec<Charge>,
-    states: IndexSet<Box<[u8]>, FxBuildHasher>,
-    state_bytes: usize,
+    states: States,
     /// The state that the pipeline itself was left in.
     loaded: u32,
-    buffer: Vec<u8>,
     capacity: usize,
     /// Instructions saved, less the cost of misses. While resting, the rest that is left, negated.
     credit: i64,
-}
-
-#[inline(always)]
-fn home(key: u64, signature: u64, slots: usize) -> usize {
-    const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
-    let product = u128::from(key ^ signature.wrapping_mul(MULTIPLIER)) * u128::from(MULTIPLIER);
-    (product as u64 ^ (product >> 64) as u64) as usize & (slots - 1)
 }
 
 impl Memo {
     pub fn new(capacity: usize) -> Self {
         Self {
             state: RESTING,
+            shift: u64::BITS - 1,
             edges: vec![Edge::default(); FIRST_SLOTS].into(),
-            spans: vec![0..0; FIRST_SLOTS].into(),
             edge_count: 0,
-            charges: Vec::new(),
-            states: IndexSet::default(),
-            state_bytes: 0,
+            states: States::default(),
             loaded: RESTING,
-            buffer: Vec::new(),
-            capacity,
+            // The names of states must stay below the flags.
+            capacity: capacity.min(RESTING as usize / 2),
             credit: if capacity == 0 { i64::MIN } else { MOST_CREDIT },
         }
     }
@@ -115,17 +93,14 @@ impl Memo {
     }
 
     pub fn is_full(&self) -> bool {
-        const STATE_OVERHEAD: usize = 56;
-        let edges = size_of_val(&self.edges[..]) + size_of_val(&self.spans[..]);
-        let states = self.state_bytes + self.states.len() * STATE_OVERHEAD;
-        edges + states + size_of_val(&self.charges[..]) > self.capacity
+        size_of_val(&self.edges[..]) + self.states.size() > self.capacity
     }
 
     /// Follows an edge if it is in its home slot. Gives its cycles.
     #[inline(always)]
     pub fn try_follow(&mut self, path: Path, signature: u64) -> Option<u64> {
         let key = self.key(path);
-        let edge = self.edges.get_mut(home(key, signature, self.edges.len()))?;
+        let edge = self.edges.get_mut(self.home(key, signature))?;
         if edge.key != key || edge.signature != signature {
             return None;
         }
@@ -145,37 +120,24 @@ impl Memo {
         if self.edges[slot].key == 0 {
             return None;
         }
-        let home = home(key, signature, self.edges.len());
-        self.edges.swap(home, slot);
-        self.spans.swap(home, slot);
+        self.edges.swap(self.home(key, signature), slot);
         self.try_follow(path, signature)
     }
 
     /// Adds the edge that the pipeline has just worked out, and follows it.
-    pub fn learn(
-        &mut self,
-        path: Path,
-        signature: u64,
-        cycles: u64,
-        ledger: &Ledger,
-        pipeline: &Pipeline,
-    ) {
+    pub fn learn(&mut self, path: Path, signature: u64, cycles: u64, pipeline: &Pipeline) {
         let key = self.key(path);
         self.adopt(pipeline);
         self.credit -= COST_OF_A_MISS;
 
-        let start = self.charges.len() as u32;
-        ledger.for_each(|index, row, cycles| {
-            self.charges.push(Charge { index, row, cycles: cycles as u32 });
-        });
         // A model's latencies are bounded, which keeps a path far below 2^32 cycles.
-        let edge = Edge { key, signature, hits: 1, next: self.state, cycles: cycles as u32 };
-        self.place(edge, start..self.charges.len() as u32);
+        self.place(Edge { key, signature, hits: 0, next: self.state, cycles: cycles as u32 });
         self.edge_count += 1;
         if self.edge_count * 2 > self.edges.len() {
-            for (edge, span) in self.replace_slots(self.edges.len() * 2) {
-                self.place(edge, span);
-            }
+            let empty = vec![Edge::default(); self.edges.len() * 2];
+            let edges = std::mem::replace(&mut self.edges, empty.into());
+            self.shift -= 1;
+            edges.iter().filter(|edge| edge.key != 0).for_each(|&edge| self.place(edge));
         }
     }
 
@@ -183,7 +145,7 @@ impl Memo {
     pub fn bring_up_to_date(&mut self, pipeline: &mut Pipeline) {
         if self.is_active() && self.loaded != self.number() {
             self.loaded = self.number();
-            pipeline.load(&self.states[self.loaded as usize]);
+            self.states.load(self.loaded, pipeline);
         }
     }
 
@@ -193,31 +155,43 @@ impl Memo {
         if self.is_active() && self.credit < 0 {
             self.bring_up_to_date(pipeline);
             self.set_number(RESTING);
-            self.credit = -REST;
+            (self.shift, self.credit) = (u64::BITS - 1, -REST);
         } else if !self.is_active() && self.credit >= 0 {
             self.adopt(pipeline);
             self.credit = self.credit.max(RETRY_CREDIT);
         }
     }
 
-    /// Moves the hit counts, times their charges, into the blocks.
-    pub fn pay_out(&mut self, blocks: &mut [TimedBlock]) {
-        for (edge, span) in self.edges.iter_mut().zip(&self.spans) {
+    /// Charges the blocks for the hits. That takes each edge through a copy of `pipeline` again,
+    /// which is cheaper than keeping charges for the many that are never followed.
+    pub fn pay_out(&mut self, blocks: &mut [TimedBlock], pipeline: &Pipeline) {
+        let (mut copy, mut charges) = (None, Ledger::default());
+        for edge in self.edges.iter_mut().filter(|edge| edge.hits != 0) {
             let hits = std::mem::take(&mut edge.hits);
-            if hits == 0 || (edge.key >> 32) as u32 & UNRECORDED != 0 {
+            let (state, path) = ((edge.key >> 32) as u32, Path::from_bits(edge.key as u32));
+            if state & UNRECORDED != 0 {
                 continue;
             }
-            let path = Path::from_bits(edge.key as u32);
-            let ledger = blocks[path.block() as usize].record(path, hits);
-            for charge in &self.charges[span.start as usize..span.end as usize] {
-                ledger.add(charge.index, charge.row, u64::from(charge.cycles) * hits);
-            }
+            let (pipeline, block) =
+                (copy.get_or_insert_with(|| pipeline.clone()), &mut blocks[path.block() as usize]);
+            self.states.load(state, pipeline);
+            charges.reset(path.len());
+            block.run(pipeline, path, edge.signature, &mut charges);
+            let ledger = block.record(path, hits);
+            charges.for_each(|index, row, count| ledger.add(index, row, count * hits));
         }
     }
 
     /// Forgets everything, and goes on from the state of `pipeline`.
     pub fn clear(&mut self, pipeline: &Pipeline) {
-        *self = Self { state: self.state, credit: self.credit, ..Self::new(self.capacity) };
+        if self.is_full() && size_of_val(&self.edges[..]) <= self.capacity / 2 {
+            // It would only grow as large again.
+            self.edges.fill(Edge::default());
+        } else {
+            self.edges = vec![Edge::default(); FIRST_SLOTS].into();
+        }
+        self.edge_count = 0;
+        self.states.clear();
         if self.is_active() {
             self.adopt(pipeline);
         }
@@ -238,19 +212,21 @@ impl Memo {
 
     /// Makes the pipeline's state the current one.
     fn adopt(&mut self, pipeline: &Pipeline) {
-        self.buffer.clear();
-        pipeline.save(&mut self.buffer);
-        let number = self.states.get_index_of(&self.buffer[..]).unwrap_or_else(|| {
-            self.state_bytes += self.buffer.len();
-            self.states.insert_full(self.buffer[..].into()).0
-        });
-        self.loaded = number as u32;
+        self.loaded = self.states.intern(pipeline);
         self.set_number(self.loaded);
+        self.shift = u64::BITS - self.edges.len().ilog2();
+    }
+
+    #[inline(always)]
+    fn home(&self, key: u64, signature: u64) -> usize {
+        const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
+        let mixed = key ^ signature.wrapping_mul(MULTIPLIER);
+        mixed.wrapping_mul(MULTIPLIER).wrapping_shr(self.shift) as usize
     }
 
     /// The slot that holds an edge, or else the free one where it belongs.
     fn find(&self, key: u64, signature: u64) -> usize {
-        let mut slot = home(key, signature, self.edges.len());
+        let mut slot = self.home(key, signature);
         loop {
             let edge = &self.edges[slot];
             if edge.key == 0 || (edge.key == key && edge.signature == signature) {
@@ -260,15 +236,7 @@ impl Memo {
         }
     }
 
-    fn place(&mut self, edge: Edge, span: Range<u32>) {
-        let slot = self.find(edge.key, edge.signature);
-        (self.edges[slot], self.spans[slot]) = (edge, span);
-    }
-
-    /// Starts an empty table. Gives the edges of the old one.
-    fn replace_slots(&mut self, slots: usize) -> impl Iterator<Item = (Edge, Range<u32>)> + use<> {
-        let edges = std::mem::replace(&mut self.edges, vec![Edge::default(); slots].into());
-        let spans = std::mem::replace(&mut self.spans, vec![0..0; slots].into());
-        edges.into_iter().zip(spans).filter(|(edge, _)| edge.key != 0)
+    fn place(&mut self, edge: Edge) {
+        self.edges[self.find(edge.key, edge.signature)] = edge;
     }
 }

@@ -7,6 +7,7 @@
 //!
 //! Cycles depend on the stream of retired instructions alone, never on where blocks were cut.
 
+mod backlog;
 mod block;
 mod event;
 mod excerpt;
@@ -15,9 +16,11 @@ mod memo;
 mod path;
 mod pipeline;
 mod profile;
+mod states;
 mod taps;
 mod uop;
 
+use backlog::{Backlog, Retired};
 use block::TimedBlock;
 pub(crate) use block::{BlockCosts, EventKind};
 pub use excerpt::{Excerpt, Passage, Wait};
@@ -48,7 +51,8 @@ pub struct Timing<F> {
     memo: Memo,
     state: State<F>,
     blocks: Vec<TimedBlock>,
-    /// Charges of the path being worked out.
+    backlog: Backlog,
+    /// The charges of a path that is not recorded.
     scratch: Ledger,
     slowest_instruction: u64,
     /// The most cycles that any of the blocks can take.
@@ -76,6 +80,7 @@ impl<F: Front> Timing<F> {
                 profile: Profile::default(),
             },
             blocks: Vec::new(),
+            backlog: Backlog::default(),
             scratch: Ledger::default(),
         }
     }
@@ -218,21 +223,38 @@ impl<F: Front> Timing<F> {
             self.state.cycles += cycles;
             return;
         }
-        let pipeline = &mut self.state.pipeline;
-        let block = &mut self.blocks[path.block() as usize];
-        if path.is_taken() {
-            block.note_target(path, target);
-        }
+        let retired = Retired { path, signature, target };
         if !self.memo.is_active() && self.memo.is_recording() {
-            self.state.cycles += block.run_and_record(pipeline, path, signature);
-            return;
+            self.backlog.push(retired, &self.blocks);
+            let most_owed = Backlog::CAPACITY as u64 * self.slowest_block;
+            if self.backlog.is_full() || self.state.cycles + most_owed >= self.deadline {
+                self.catch_up();
+            }
+        } else {
+            self.work_out(retired);
         }
+    }
+
+    /// Brings the cycles up to date, which they need not be while handlers run.
+    #[inline(never)]
+    pub(crate) fn catch_up(&mut self) {
+        self.state.cycles += self.backlog.run(&mut self.blocks, &mut self.state.pipeline);
+    }
+
+    #[inline(never)]
+    fn work_out(&mut self, retired: Retired) {
+        let (Retired { path, signature, .. }, pipeline) = (retired, &mut self.state.pipeline);
+        let block = &mut self.blocks[path.block() as usize];
         self.memo.bring_up_to_date(pipeline);
-        self.scratch.reset(path.len());
-        let cycles = block.run(pipeline, path, signature, &mut self.scratch);
+        let cycles = if self.memo.is_recording() {
+            block.run_and_record(pipeline, retired)
+        } else {
+            self.scratch.reset(path.len());
+            block.run(pipeline, path, signature, &mut self.scratch)
+        };
         self.state.cycles += cycles;
         if self.memo.is_active() {
-            self.memo.learn(path, signature, cycles, &self.scratch, pipeline);
+            self.memo.learn(path, signature, cycles, pipeline);
             if self.memo.is_full() {
                 self.clear_memo();
             }
@@ -258,6 +280,7 @@ impl<F: Front> Timing<F> {
             let block = &self.blocks[path.block() as usize];
             let owed = block.fetch_event_after(path, self.state.front.report().signature);
             self.retire(path, 0);
+            self.catch_up();
             self.state.front.report().signature = owed;
         } else {
             // The first instruction may have got as far as its condition.
@@ -267,6 +290,7 @@ impl<F: Front> Timing<F> {
 
     /// Chooses between the memo and the pipeline, now that more instructions have retired.
     pub(crate) fn adapt(&mut self, instructions: u64) {
+        self.catch_up();
         self.memo.adapt(instructions, &mut self.state.pipeline);
     }
 
@@ -308,14 +332,14 @@ impl<F: Front> Timing<F> {
     }
 
     fn clear_memo(&mut self) {
-        self.memo.pay_out(&mut self.blocks);
+        self.memo.pay_out(&mut self.blocks, &self.state.pipeline);
         self.memo.bring_up_to_date(&mut self.state.pipeline);
         self.memo.clear(&self.state.pipeline);
     }
 
     /// Moves every count into the profile.
     fn settle(&mut self) {
-        self.memo.pay_out(&mut self.blocks);
+        self.memo.pay_out(&mut self.blocks, &self.state.pipeline);
         for block in &mut self.blocks {
             block.pay_out(&mut self.state.profile);
         }

@@ -238,12 +238,9 @@ impl Ledger {
 
     #[inline(always)]
     pub fn mark(&mut self, index: u8, mark: Mark) {
-        #[cold]
-        fn keep(marks: &mut Vec<(u8, Mark)>, index: u8, mark: Mark) {
-            marks.push((index, mark));
-        }
         if let Some(marks) = &mut self.marks {
-            keep(marks, index, mark);
+            std::hint::cold_path();
+            marks.push((index, mark));
         }
     }
 
@@ -288,6 +285,11 @@ impl Ledger {
 
     pub fn overlaps(&self) -> u64 {
         self.cycles[usize::from(Self::OVERLAPS) * self.instructions..].iter().sum()
+    }
+
+    #[inline(always)]
+    pub fn first_of(&self, cause: Cause) -> Option<&u64> {
+        self.cycles.get(cause as usize * self.instructions)
     }
 
     pub fn get(&self, index: usize, cause: Cause) -> u64 {

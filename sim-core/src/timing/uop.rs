@@ -312,7 +312,8 @@ impl Uop {
     /// Whether it has only what nearly all micro-ops have.
     pub(super) fn is_ordinary(&self) -> bool {
         self.reads == [0; 4]
-            && self.pipes.iter().all(|claim| claim.cycles <= 1)
+            && self.pipes[0].cycles <= 1
+            && self.pipes[1] == PipeUse::default()
             && self.role != Role::Barrier
             && self.queue < Self::OR_TWIN
     }

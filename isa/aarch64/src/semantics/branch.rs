@@ -1,8 +1,9 @@
 //! Branches.
 
-use sim_core::exec::Transfer;
+use sim_core::exec::{Frequent, Transfer};
+use sim_core::flags::condition::{EQ, HI, HS, LO, LS, NE};
 
-use super::word::{Word, subtract};
+use super::word::{Word, holds_between, subtract};
 use super::{Action, Family, Fields, family, with_condition, with_type};
 use crate::cpu::{BranchType, Cpu, LR, Operands};
 
@@ -16,6 +17,24 @@ pub(super) const FAMILIES: &[Family] = &[
     family("CB{Z,NZ}{W,X}", |i| test(i, u64::MAX >> (32 - 32 * i.sf()), i.immediate(0))),
     family("TB{Z,NZ}{W,X}", |i| test(i, 1 << i.immediate(0), i.immediate(1))),
 ];
+
+pub(super) fn frequent() -> impl Frequent<Cpu> {
+    loop_control()
+        .branch(on_flags::<EQ>)
+        .branch(on_bits::<false>)
+        .branch(on_bits::<true>)
+        .branch(on_comparison::<u64, EQ>)
+        .branch(on_comparison::<u32, EQ>)
+        .branch(on_comparison::<u32, NE>)
+        .branch(on_comparison::<u32, HS>)
+        .branch(on_comparison::<u32, LO>)
+        .branch(on_comparison::<u32, HI>)
+        .branch(on_comparison::<u32, LS>)
+}
+
+pub(super) fn loop_control() -> impl Frequent<Cpu> {
+    ().branch(on_flags::<NE>).branch(on_comparison::<u64, NE>)
+}
 
 fn linking(i: Fields<'_>) -> Operands {
     Operands { imm: i.relative(1), ..i.registers() }
@@ -52,33 +71,40 @@ pub(super) fn return_through(n: u8) -> Action {
 
 fn conditional(i: Fields<'_>) -> Action {
     let target = i.relative(i.immediate(1));
-    with_condition!(
-        C = i.bits(3, 0),
-        Action::branch(Operands::default(), target, |cpu, _| cpu.nzcv.holds(C))
-    )
+    with_condition!(C = i.bits(3, 0), Action::branch(Operands::default(), target, on_flags::<C>))
 }
 
-/// Branches on whether any bit of `imm` is set in a register.
+#[inline(always)]
+fn on_flags<const CONDITION: u8>(cpu: &mut Cpu, _: &Operands) -> bool {
+    cpu.nzcv.holds(CONDITION)
+}
+
 fn test(i: Fields<'_>, imm: u64, offset: i64) -> Action {
     let (o, target) = (Operands { imm, ..i.registers() }, i.relative(offset));
-    if i.bit(24) {
-        Action::branch(o, target, |cpu, o| cpu.x(o.n) & o.imm != 0)
-    } else {
-        Action::branch(o, target, |cpu, o| cpu.x(o.n) & o.imm == 0)
+    match i.bit(24) {
+        true => Action::branch(o, target, on_bits::<true>),
+        false => Action::branch(o, target, on_bits::<false>),
     }
+}
+
+/// Whether `ANY` bit of `imm` is set in Rn, or else whether none is.
+#[inline(always)]
+fn on_bits<const ANY: bool>(cpu: &mut Cpu, o: &Operands) -> bool {
+    (cpu.x(o.n) & o.imm != 0) == ANY
+}
+
+/// The second operand is Rm plus `imm`, one of which is zero.
+#[inline(always)]
+fn on_comparison<W: Word, const CONDITION: u8>(cpu: &mut Cpu, o: &Operands) -> bool {
+    let (a, b) = (cpu.read::<W>(o.n), W::truncate(cpu.x(o.m) | o.imm));
+    let (difference, nzcv) = subtract(a, b);
+    cpu.write(o.d, difference);
+    cpu.nzcv.set(nzcv);
+    holds_between(a, b, CONDITION)
 }
 
 /// `SUBS` with an immediate or a plain register, and the `B.cond` after it, as one action.
 pub(crate) fn compare_and_branch(first: Fields<'_>, second: Fields<'_>) -> Option<Action> {
-    /// The second operand is Rm plus `imm`, one of which is zero.
-    #[inline(always)]
-    fn run<W: Word, const CONDITION: u8>(cpu: &mut Cpu, o: &Operands) -> bool {
-        let (difference, nzcv) = subtract::<W>(cpu.read(o.n), W::truncate(cpu.x(o.m) | o.imm));
-        cpu.write(o.d, difference);
-        cpu.nzcv = nzcv;
-        nzcv.holds(CONDITION)
-    }
-
     if second.name() != "Bcc" {
         return None;
     }
@@ -89,6 +115,6 @@ pub(crate) fn compare_and_branch(first: Fields<'_>, second: Fields<'_>) -> Optio
     };
     let (o, target) = (Operands { imm, ..first.registers() }, second.relative(second.immediate(1)));
     Some(with_type!(W = first.sf(), [u32, u64], {
-        with_condition!(C = second.bits(3, 0), Action::branch(o, target, run::<W, C>))
+        with_condition!(C = second.bits(3, 0), Action::branch(o, target, on_comparison::<W, C>))
     }))
 }

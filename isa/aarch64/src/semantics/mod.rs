@@ -10,6 +10,7 @@ mod branch;
 mod crypto;
 mod fields;
 mod float;
+mod frequent;
 mod integer;
 mod load_store;
 mod simd;
@@ -21,6 +22,7 @@ mod word;
 pub(crate) use branch::compare_and_branch;
 pub(crate) use crypto::aes_round;
 pub(crate) use fields::Fields;
+pub(crate) use frequent::PAIRS;
 use sim_core::family::{self, Families};
 pub(crate) use sim_core::{with_condition, with_constant, with_type};
 pub(crate) use sve::clearing_upper_bits;
@@ -44,7 +46,7 @@ const fn family(opcodes: &'static str, bind: Bind) -> Family {
 }
 
 /// The tables of each folder.
-const FAMILIES: Families<Bind> = Families(&[
+static FAMILIES: Families<Bind> = Families::new(&[
     integer::GROUPS,
     float::GROUPS,
     load_store::GROUPS,

@@ -27,7 +27,8 @@ pub(crate) fn implemented_features() -> impl Iterator<Item = &'static str> {
 /// Why an opcode stops the guest even on a CPU that has it, if it does.
 pub fn why_unsupported(opcode: Opcode) -> Option<&'static str> {
     let reason = |features: Features| {
-        let is_needed = |start: &str| features.names().any(|name| name.starts_with(start));
+        let names: Vec<&str> = features.names().collect();
+        let is_needed = |start: &str| names.iter().any(|name| name.starts_with(start));
         UNSUPPORTED.iter().position(|(starts, _)| starts.split_ascii_whitespace().any(is_needed))
     };
     // Any one set of features is enough. Most of SVE is in SME too, which is the reason only if

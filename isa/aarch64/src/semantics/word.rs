@@ -1,6 +1,8 @@
 //! The two widths of a general register.
 
-pub(super) use sim_core::word::{Word, add_with_carry, logical_flags, shift, subtract};
+pub(super) use sim_core::word::{
+    Word, add_with_carry, as_rotation, holds_between, logical_flags, shift, subtract,
+};
 
 use crate::cpu::Cpu;
 

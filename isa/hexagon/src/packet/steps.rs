@@ -5,7 +5,7 @@ use sim_core::memory::Memory;
 use super::plan::Task;
 use super::{Plan, Routes, Slot, Use};
 use crate::cpu::{Cpu, Operands, Overwritten, SHADOW, SPARE_PREDICATE, TEMPORARY, Trap};
-use crate::semantics::{Action, Binding, Fields, branch, control, with_constant};
+use crate::semantics::{Action, Binding, Fields, branch, control, copy, with_constant};
 
 impl Plan {
     /// The whole of the packet at `address`, whose members have these `bindings`.
@@ -71,9 +71,10 @@ impl Plan {
         for slots in scalars.chunks(4) {
             let [s, t, u, x] = std::array::from_fn(|n| slots[n % slots.len()]);
             let o = Operands { s, t, u, x, ..Operands::NONE };
-            steps.push(
-                with_constant!(N: usize = slots.len(), [1, 2; 4], Action::compute(o, save::<N>)),
-            );
+            steps.push(match slots.len() {
+                1 => copy(Operands { d: s | SHADOW, ..o }),
+                count => with_constant!(N: usize = count, [2; 4], Action::compute(o, save::<N>)),
+            });
         }
     }
 

@@ -1,7 +1,8 @@
 //! Jumps, calls and hardware loops.
 
-use sim_core::exec::Transfer;
+use sim_core::exec::{Frequent, Transfer};
 
+use super::scalar::compare::{ABOVE, EQUAL, GREATER, SHARES_A_BIT, compare_words, set_predicate};
 use super::{Action, Family, Fields, family, with_constant};
 use crate::cpu::{Cpu, LC0, LC1, LR, Operands, P0, SA0, SA1, SINK, ZERO};
 
@@ -9,9 +10,7 @@ use crate::cpu::{Cpu, LC0, LC1, LR, Operands, P0, SA0, SA1, SINK, ZERO};
 pub(super) const EFFECTS: &[Family] = &[
     family("J4_*p{0,1}_jump_*", |i| {
         let (test, o) = comparison(i).expect("a compound compares");
-        with_constant!(TEST: u8 = test, [0, 1, 2; 3], Action::compute(o, |cpu, o| {
-            cpu.set_predicate(o.d, compare::<TEST>(cpu, o));
-        }))
+        with_constant!(TEST: u8 = test, [0, 1, 2; 3], Action::compute(o, set_predicate::<TEST>))
     }),
     family("J4_jumpset{i,r}", |i| {
         let o = if i.has("seti") { i.operands() } else { Operands { imm: 0, ..i.operands() } };
@@ -32,7 +31,7 @@ pub(super) const EFFECTS: &[Family] = &[
 pub(super) const TRANSFERS: &[Family] = &[
     family("J2_jump J4_jumpset{i,r}", |i| Action::jump(target(i))),
     family("J2_jump{t,f}{,new}{,pt} J4_*p{0,1}_jump_*", |i| {
-        Action::branch(i.guard(), target(i), |cpu, o| cpu.holds(o))
+        Action::branch(i.guard(), target(i), on_predicate)
     }),
     family("J4_*_jumpnv_*", |i| {
         let (test, o) = comparison(i).expect("a new-value jump compares");
@@ -61,6 +60,19 @@ pub(super) const TRANSFERS: &[Family] = &[
     family("L4_return*", |i| guarded(i, indirect(i.operands().d ^ 1, Transfer::Return))),
 ];
 
+pub(super) fn frequent() -> impl Frequent<Cpu> {
+    ().branch(on_predicate)
+        .branch(on_comparison::<EQUAL>)
+        .branch(on_comparison::<GREATER>)
+        .branch(on_comparison::<ABOVE>)
+        .repeat(end_inner)
+}
+
+#[inline(always)]
+fn on_predicate(cpu: &mut Cpu, o: &Operands) -> bool {
+    cpu.holds(o)
+}
+
 /// The last operand is always the offset.
 fn target(i: Fields<'_>) -> u64 {
     let member = i.usage.member;
@@ -82,23 +94,6 @@ fn indirect(s: u8, transfer: Transfer) -> Action {
 fn to_register(i: Fields<'_>, s: u8) -> Action {
     let is_link = s == LR || s == i.source(LR);
     guarded(i, indirect(s, if is_link { Transfer::Return } else { Transfer::Jump }))
-}
-
-// Tests of Rs against Rt or an immediate.
-const EQUAL: u8 = 0;
-const GREATER: u8 = 1;
-const ABOVE: u8 = 2;
-const SHARES_A_BIT: u8 = 3;
-
-#[inline(always)]
-fn compare<const TEST: u8>(cpu: &Cpu, o: &Operands) -> bool {
-    let (a, b) = (cpu.r(o.s), cpu.r(o.t) | o.imm);
-    match TEST {
-        EQUAL => a == b,
-        GREATER => a as i32 > b as i32,
-        ABOVE => a > b,
-        _ => a & b != 0,
-    }
 }
 
 /// The test and the operands of a compound, a new-value jump, or a plain compare of words.
@@ -129,19 +124,16 @@ fn comparison(i: Fields<'_>) -> Option<(u8, Operands)> {
     })
 }
 
-/// Compares into the predicate `d`, and jumps if the outcome is `sense`.
 fn jump_on(test: u8, o: Operands, target: u64) -> Action {
-    #[inline(always)]
-    fn run<const TEST: u8, const SENSE: bool>(cpu: &mut Cpu, o: &Operands) -> bool {
-        let holds = compare::<TEST>(cpu, o);
-        cpu.set_predicate(o.d, holds);
-        holds == SENSE
-    }
+    with_constant!(TEST: u8 = test, [0, 1, 2; 3], Action::branch(o, target, on_comparison::<TEST>))
+}
 
-    with_constant!(TEST: u8 = test, [0, 1, 2; 3], match o.sense {
-        0 => Action::branch(o, target, run::<TEST, false>),
-        _ => Action::branch(o, target, run::<TEST, true>),
-    })
+/// Compares into the predicate `d`, and says whether the outcome is `sense`.
+#[inline(always)]
+fn on_comparison<const TEST: u8>(cpu: &mut Cpu, o: &Operands) -> bool {
+    let holds = compare_words::<TEST>(cpu, o);
+    cpu.set_predicate(o.d, holds);
+    u8::from(holds) == o.sense
 }
 
 fn against_zero(i: Fields<'_>, test: u8, imm: u32, sense: bool) -> Action {

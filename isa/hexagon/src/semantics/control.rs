@@ -3,14 +3,12 @@
 //! Registers that are kept in parts are put together in their slots before a packet, and taken
 //! apart after it, so the transfers themselves are plain moves.
 
-use super::{Action, Family, Fields, family};
+use super::{Action, Family, Fields, copy, family};
 use crate::cpu::{CONTROL, Cpu, GP, Operands, P3_0, PC, PKTCOUNT, Trap, UPCYCLE, USR, UTIMER};
 use crate::packet::{Slot, Slots};
 
 pub(super) const FAMILIES: &[Family] = &[
-    family("A2_tfr{rcr,crr}", |i| {
-        Action::compute(i.operands(), |cpu, o| cpu.set_r(o.d, cpu.r(o.s)))
-    }),
+    family("A2_tfr{rcr,crr}", |i| copy(i.operands())),
     family("A4_tfr{pcp,cpp}", |i| {
         Action::compute(i.operands(), |cpu, o| cpu.set_pair(o.d, cpu.pair(o.s)))
     }),

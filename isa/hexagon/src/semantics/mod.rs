@@ -11,6 +11,7 @@ pub(crate) mod branch;
 pub(crate) mod control;
 mod fields;
 mod float;
+mod frequent;
 mod hvx;
 mod hvx_float;
 mod load_store;
@@ -19,6 +20,8 @@ mod system;
 mod unsupported;
 
 pub(crate) use fields::Fields;
+pub(crate) use frequent::PAIRS;
+pub(crate) use scalar::copy;
 use sim_core::family::{self, Families};
 pub(crate) use sim_core::{with_constant, with_type};
 pub(crate) use system::is_privileged;
@@ -40,7 +43,7 @@ const fn family(opcodes: &'static str, bind: Bind) -> Family {
 }
 
 /// What instructions do other than branch: the tables of each folder.
-const FAMILIES: Families<Bind> = Families(&[
+static FAMILIES: Families<Bind> = Families::new(&[
     scalar::GROUPS,
     float::GROUPS,
     hvx::GROUPS,
@@ -50,7 +53,7 @@ const FAMILIES: Families<Bind> = Families(&[
 ]);
 
 /// Where they branch, which comes last in a packet.
-const TRANSFERS: Families<Bind> = Families(&[&[branch::TRANSFERS]]);
+static TRANSFERS: Families<Bind> = Families::new(&[&[branch::TRANSFERS]]);
 
 /// An opcode's families. A compound has both.
 #[derive(Clone, Copy)]

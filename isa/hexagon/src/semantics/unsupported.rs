@@ -4,7 +4,7 @@ use sim_core::family::{Families, Family};
 
 use crate::decode::Opcode;
 
-const UNSUPPORTED: Families<&str> = Families(&[&[&[
+static UNSUPPORTED: Families<&str> = Families::new(&[&[&[
     Family { opcodes: "L6_memcpy Y6_dm*", bind: "the DMA engine is not implemented" },
     Family { opcodes: "V6_z* V6_vrmpyz*", bind: "the Z register is not publicly documented" },
     Family {

@@ -1,7 +1,8 @@
 //! Branches, and low-overhead loops.
 
-use sim_core::exec::{AccessResult, Bus, Transfer};
-use sim_core::word::subtract;
+use sim_core::exec::{AccessResult, Bus, Frequent, Transfer};
+use sim_core::flags::condition::{EQ, HI, HS, LO, LS, NE};
+use sim_core::word::{holds_between, subtract};
 
 use super::integer::comparison;
 use super::{Action, Family, Fields, family, with_condition, with_type};
@@ -32,6 +33,24 @@ pub(super) const FAMILIES: &[Family] = &[
     }),
 ];
 
+pub(super) fn frequent() -> impl Frequent<Cpu> {
+    ().branch(on_flags::<EQ>)
+        .branch(on_flags::<NE>)
+        .branch(on_comparison::<EQ>)
+        .branch(on_comparison::<NE>)
+        .branch(on_comparison::<HS>)
+        .branch(on_comparison::<LO>)
+        .branch(on_comparison::<HI>)
+        .branch(on_comparison::<LS>)
+        .branch(on_zero::<false>)
+        .branch(on_zero::<true>)
+        .branch(end_pass::<true>)
+}
+
+pub(super) fn loop_control() -> impl Frequent<Cpu> {
+    ().branch(end_pass::<true>).branch(end_tail)
+}
+
 /// Where `B` or `BL` goes.
 fn target(i: Fields<'_>) -> u64 {
     let (s, j1, j2) = (i.bits(26, 26), i.bits(13, 13), i.bits(11, 11));
@@ -52,10 +71,12 @@ fn condition(i: Fields<'_>) -> u8 {
 }
 
 fn on_condition(condition: u8, target: u64) -> Action {
-    with_condition!(
-        C = condition,
-        Action::branch(Operands::NONE, target, |cpu, _| cpu.nzcv.holds(C))
-    )
+    with_condition!(C = condition, Action::branch(Operands::NONE, target, on_flags::<C>))
+}
+
+#[inline(always)]
+fn on_flags<const CONDITION: u8>(cpu: &mut Cpu, _: &Operands) -> bool {
+    cpu.nzcv.holds(CONDITION)
 }
 
 /// `B` in an IT block is a conditional branch like any other.
@@ -65,19 +86,23 @@ pub(super) fn conditional(i: Fields<'_>, condition: u8) -> Option<Action> {
 
 /// `CMP` or `SUBS` of an immediate or a plain register, and the `B` after it, as one action.
 pub(crate) fn compare_and_branch(first: Fields<'_>, second: Fields<'_>) -> Option<Action> {
-    #[inline(always)]
-    fn run<const CONDITION: u8>(cpu: &mut Cpu, o: &Operands) -> bool {
-        let (difference, nzcv) = subtract(cpu.r(o.n), cpu.r(o.m) | o.imm);
-        cpu.set_r(o.d, difference);
-        cpu.nzcv = nzcv;
-        nzcv.holds(CONDITION)
-    }
-
     if !matches!(second.name(), "tBcc" | "t2Bcc") || first.mode.in_it_block() {
         return None;
     }
     let o = comparison(first)?;
-    Some(with_condition!(C = condition(second), Action::branch(o, target(second), run::<C>)))
+    Some(with_condition!(
+        C = condition(second),
+        Action::branch(o, target(second), on_comparison::<C>)
+    ))
+}
+
+#[inline(always)]
+fn on_comparison<const CONDITION: u8>(cpu: &mut Cpu, o: &Operands) -> bool {
+    let (a, b) = (cpu.r(o.n), cpu.r(o.m) | o.imm);
+    let (difference, nzcv) = subtract(a, b);
+    cpu.set_r(o.d, difference);
+    cpu.nzcv.set(nzcv);
+    holds_between(a, b, CONDITION)
 }
 
 fn linking(i: Fields<'_>) -> Operands {
@@ -125,11 +150,15 @@ pub(super) fn call_register(i: Fields<'_>) -> Action {
 fn compare_with_zero(i: Fields<'_>) -> Action {
     let o = Operands { n: i.low(0), ..Operands::NONE };
     let target = i.relative((i.bits(9, 9) << 6 | i.bits(7, 3) << 1) as i32);
-    if i.bit(11) {
-        Action::branch(o, target, |cpu, o| cpu.r(o.n) != 0)
-    } else {
-        Action::branch(o, target, |cpu, o| cpu.r(o.n) == 0)
+    match i.bit(11) {
+        true => Action::branch(o, target, on_zero::<false>),
+        false => Action::branch(o, target, on_zero::<true>),
     }
+}
+
+#[inline(always)]
+fn on_zero<const IS_ZERO: bool>(cpu: &mut Cpu, o: &Operands) -> bool {
+    (cpu.r(o.n) == 0) == IS_ZERO
 }
 
 fn table(i: Fields<'_>) -> Action {
@@ -181,22 +210,26 @@ fn start_while<const TAIL: bool>(i: Fields<'_>) -> Action {
 /// `LE`, which counts LR down if `COUNTED`. It faults under tail predication, which is tested
 /// again only when the loop ends. Without a floating-point context LTPSIZE reads as 4.
 fn loop_end<const COUNTED: bool>(i: Fields<'_>) -> Action {
-    #[inline(always)]
-    fn has_tail(cpu: &mut Cpu, o: &Operands) -> bool {
-        cpu.extension.ltpsize() & o.mode != NO_TAIL & o.mode
-    }
-
     let o = Operands { mode: if i.mode.has(Mode::FLOAT_READY) { 7 } else { 0 }, ..Operands::NONE };
-    let branch = Action::branch(o, i.relative(-reach(i)), |cpu, o| {
-        let goes_on = !has_tail(cpu, o) && (!COUNTED || cpu.r(LR) > 1);
-        if goes_on && COUNTED {
-            cpu.set_r(LR, cpu.r(LR) - 1);
-        }
-        goes_on
-    });
+    let branch = Action::branch(o, i.relative(-reach(i)), end_pass::<COUNTED>);
     branch.then(Action::exception_if(o, Trap::InvalidState, has_tail))
 }
 
+#[inline(always)]
+fn has_tail(cpu: &mut Cpu, o: &Operands) -> bool {
+    cpu.extension.ltpsize() & o.mode != NO_TAIL & o.mode
+}
+
+#[inline(always)]
+fn end_pass<const COUNTED: bool>(cpu: &mut Cpu, o: &Operands) -> bool {
+    let goes_on = !has_tail(cpu, o) && (!COUNTED || cpu.r(LR) > 1);
+    if goes_on && COUNTED {
+        cpu.set_r(LR, cpu.r(LR) - 1);
+    }
+    goes_on
+}
+
+#[inline(always)]
 fn end_tail(cpu: &mut Cpu, _: &Operands) -> bool {
     let elements = 16 >> cpu.extension.ltpsize().min(NO_TAIL);
     let goes_on = cpu.r(LR) > elements;

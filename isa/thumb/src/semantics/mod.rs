@@ -8,6 +8,7 @@
 mod branch;
 mod fields;
 mod float;
+mod frequent;
 mod integer;
 mod load_store;
 mod mve;
@@ -17,6 +18,7 @@ mod unsupported;
 
 pub(crate) use branch::compare_and_branch;
 pub(crate) use fields::Fields;
+pub(crate) use frequent::PAIRS;
 use sim_core::family::{self, Families};
 pub(crate) use sim_core::{with_condition, with_constant, with_type};
 pub use unsupported::why_unsupported;
@@ -38,7 +40,7 @@ const fn family(opcodes: &'static str, bind: Bind) -> Family {
 }
 
 /// The tables of each folder.
-const FAMILIES: Families<Bind> = Families(&[
+static FAMILIES: Families<Bind> = Families::new(&[
     integer::GROUPS,
     load_store::GROUPS,
     float::GROUPS,

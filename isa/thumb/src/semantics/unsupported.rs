@@ -4,7 +4,7 @@ use sim_core::family::{Families, Family};
 
 use crate::decode::Opcode;
 
-const UNSUPPORTED: Families<&str> = Families(&[&[&[Family {
+static UNSUPPORTED: Families<&str> = Families::new(&[&[&[Family {
     opcodes: "CDE_*",
     bind: "custom datapath instructions are the chip maker's own",
 }]]]);

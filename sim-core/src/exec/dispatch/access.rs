@@ -1,15 +1,45 @@
 //! Handlers that touch memory.
 
-use super::{At, Context, Line, Pause, Sited, next, payload, semantics};
-use crate::exec::{AccessResult, Bus, Cpu};
+use super::{
+    At, Context, Dispatch, Handler, Line, Next, Pause, Sited, is_modern_host, next, payload,
+    semantics,
+};
+use crate::exec::{AccessResult, Accessor, Bus, Cpu};
 use crate::timing::{Front, Touch};
 
+#[inline(never)]
 pub(in crate::exec) unsafe fn access<C: Cpu, F, const TIMED: bool>(
     context: &mut Context<C>,
     at: At,
     fuel: isize,
 ) where
-    F: Fn(&mut C, &mut Bus<'_>, &C::Operands) -> AccessResult + Copy,
+    F: Accessor<C>,
+{
+    // SAFETY: the parent module's invariants.
+    unsafe { access_then::<C, F, Dispatch, TIMED>(context, at, fuel) }
+}
+
+#[inline(always)]
+pub(super) unsafe fn access_then<C: Cpu, F, N: Next<C>, const TIMED: bool>(
+    context: &mut Context<C>,
+    at: At,
+    fuel: isize,
+) where
+    F: Accessor<C>,
+{
+    // SAFETY: the parent module's invariants.
+    unsafe { attempt::<C, F, N, TIMED>(context, at, fuel, again::<C, F>) }
+}
+
+/// Tries `F` against the TLB alone. If that refuses, the op goes to the handler `otherwise`.
+#[inline(always)]
+pub(super) unsafe fn attempt<C: Cpu, F, N: Next<C>, const TIMED: bool>(
+    context: &mut Context<C>,
+    at: At,
+    fuel: isize,
+    otherwise: Handler<C>,
+) where
+    F: Accessor<C>,
 {
     // SAFETY: the parent module's invariants.
     unsafe {
@@ -17,9 +47,7 @@ pub(in crate::exec) unsafe fn access<C: Cpu, F, const TIMED: bool>(
         let mut bus = Bus::new(&mut context.memory, None);
         if semantics::<F>()(&mut context.cpu, &mut bus, &op.operands).is_err() {
             std::hint::cold_path();
-            return general_access::<C, false>(context, at, fuel, |cpu, bus, operands| {
-                semantics::<F>()(cpu, bus, operands)
-            });
+            return otherwise(context, at, fuel);
         }
         if TIMED
             && let Some(touch) = bus.touch
@@ -27,20 +55,54 @@ pub(in crate::exec) unsafe fn access<C: Cpu, F, const TIMED: bool>(
         {
             return eventful_access(context, at, fuel, touch);
         }
-        next::<C, Sited<C>>(context, at, fuel)
+        N::after::<Sited<C>>(context, at, fuel)
     }
+}
+
+#[inline(always)]
+unsafe fn again<C: Cpu, F>(context: &mut Context<C>, at: At, fuel: isize)
+where
+    F: Accessor<C>,
+{
+    // SAFETY: the parent module's invariants.
+    unsafe { general_access::<C, false>(context, at, fuel, apart::<C, F>) }
+}
+
+/// Tries `F`, and leaves what it declines to `G`'s handler.
+#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt"))]
+#[inline(never)]
+unsafe fn access_or<C: Cpu, F, G, const TIMED: bool>(context: &mut Context<C>, at: At, fuel: isize)
+where
+    F: Accessor<C>,
+    G: Accessor<C>,
+{
+    // SAFETY: the parent module's invariants.
+    unsafe { attempt::<C, F, Dispatch, TIMED>(context, at, fuel, access::<C, G, TIMED>) }
+}
+
+pub(in crate::exec) fn best_access_or<C: Cpu, F, G, const TIMED: bool>() -> Handler<C>
+where
+    F: Accessor<C>,
+    G: Accessor<C>,
+{
+    if is_modern_host() { access_or::<C, F, G, TIMED> } else { access::<C, G, TIMED> }
 }
 
 pub(in crate::exec) unsafe fn scattered<C: Cpu, F>(context: &mut Context<C>, at: At, fuel: isize)
 where
-    F: Fn(&mut C, &mut Bus<'_>, &C::Operands) -> AccessResult + Copy,
+    F: Accessor<C>,
 {
     // SAFETY: the parent module's invariants.
-    unsafe {
-        general_access::<C, true>(context, at, fuel, |cpu, bus, operands| {
-            semantics::<F>()(cpu, bus, operands)
-        })
-    }
+    unsafe { general_access::<C, true>(context, at, fuel, apart::<C, F>) }
+}
+
+/// The one copy of `F` that the general path calls, however many handlers have it inline.
+unsafe fn apart<C: Cpu, F>(cpu: &mut C, bus: &mut Bus<'_>, operands: &C::Operands) -> AccessResult
+where
+    F: Accessor<C>,
+{
+    // SAFETY: the parent module's invariants.
+    unsafe { semantics::<F>()(cpu, bus, operands) }
 }
 
 /// Finishes an access that is more than a plain cache hit.
@@ -53,7 +115,7 @@ unsafe fn eventful_access<C: Cpu>(context: &mut Context<C>, at: At, fuel: isize,
     }
 }
 
-type AccessFn<C> = fn(&mut C, &mut Bus<'_>, &<C as Cpu>::Operands) -> AccessResult;
+type AccessFn<C> = unsafe fn(&mut C, &mut Bus<'_>, &<C as Cpu>::Operands) -> AccessResult;
 
 /// Runs an access that the TLB refused, or several.
 #[inline(never)]
@@ -65,7 +127,7 @@ unsafe fn general_access<C: Cpu, const SCATTERED: bool>(
 ) {
     // Apart, so that no local of this function has its address taken, which would undo the jump.
     #[inline(never)]
-    fn completes<C: Cpu, const SCATTERED: bool>(
+    unsafe fn completes<C: Cpu, const SCATTERED: bool>(
         context: &mut Context<C>,
         op: &Sited<C>,
         run: AccessFn<C>,
@@ -73,7 +135,8 @@ unsafe fn general_access<C: Cpu, const SCATTERED: bool>(
         context.touches.clear();
         let logged = context.memory.watches.log.as_ref().map_or(0, Vec::len);
         let mut bus = Bus::new(&mut context.memory, Some(&mut context.touches));
-        if run(&mut context.cpu, &mut bus, &op.operands).is_err() {
+        // SAFETY: `run` is `apart`, for a handler's own `F`.
+        if unsafe { run(&mut context.cpu, &mut bus, &op.operands) }.is_err() {
             context.pause = Pause::Fault(op.site.path, bus.fault.expect("a refusal has a fault"));
             // The instruction may be tried again.
             if let Some(log) = &mut context.memory.watches.log {

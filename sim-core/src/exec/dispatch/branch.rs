@@ -9,7 +9,20 @@ use crate::exec::action::Handlers;
 use crate::exec::{Cpu, Transfer};
 use crate::timing::{Front, Path, Site};
 
+#[inline(never)]
 pub(in crate::exec) unsafe fn branch<C: Cpu, F, const TIMED: bool>(
+    context: &mut Context<C>,
+    at: At,
+    fuel: isize,
+) where
+    F: Fn(&mut C, &C::Operands) -> bool + Copy,
+{
+    // SAFETY: the parent module's invariants.
+    unsafe { branch_inline::<C, F, TIMED>(context, at, fuel) }
+}
+
+#[inline(always)]
+pub(super) unsafe fn branch_inline<C: Cpu, F, const TIMED: bool>(
     context: &mut Context<C>,
     at: At,
     fuel: isize,
@@ -147,6 +160,7 @@ unsafe fn indirect<C: Cpu, F, const TIMED: bool, const CALL: bool, const RETURN:
 }
 
 /// Ends a pass of a hardware loop, which nothing has to predict.
+#[inline(never)]
 pub(in crate::exec) unsafe fn repeat<C: Cpu, F, const TIMED: bool>(
     context: &mut Context<C>,
     at: At,
@@ -233,9 +247,19 @@ unsafe fn enter<C: Cpu, const TIMED: bool>(
         }
     }
 
+    // Apart, or the two tests that pause become one, which takes longer.
+    #[inline(never)]
+    fn go_no_further<C: Cpu>(context: &mut Context<C>, fuel: isize) {
+        context.fuel = fuel;
+    }
+
     context.through = link;
+    if fuel <= 0 {
+        std::hint::cold_path();
+        return go_no_further(context, fuel);
+    }
     // SAFETY: the parent module's invariants.
-    if fuel <= 0 || TIMED && unsafe { context.timing().is_near_limit() } {
+    if TIMED && unsafe { context.timing().is_near_limit() } {
         std::hint::cold_path();
         context.fuel = fuel;
         return;

@@ -4,6 +4,7 @@
 use super::{At, Context, next, payload};
 use crate::calls::Departure;
 use crate::exec::Cpu;
+use crate::timing::Timing;
 
 /// The payload of a block's first op.
 #[derive(Clone, Copy)]
@@ -32,6 +33,7 @@ pub(super) unsafe fn arrive<C: Cpu>(context: &mut Context<C>, at: At, fuel: isiz
         #[inline(never)]
         fn tell<C: Cpu>(context: &mut Context<C>, arrival: &Arrival, fuel: isize) {
             context.tell_masked();
+            context.timing.iter_mut().for_each(Timing::catch_up);
             let now = context.spent(context.dry_at.wrapping_sub(fuel as u64));
             if let Some(calls) = &mut context.calls {
                 calls.arrive(now, arrival.function, arrival.address);

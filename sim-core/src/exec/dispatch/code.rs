@@ -1,13 +1,14 @@
 //! Lays out the ops of one block, so that the interpreter's invariants hold.
 
 use std::cell::Cell;
-use std::marker::PhantomData;
 use std::mem::{self, MaybeUninit};
 
 use super::access::fetch;
 use super::branch::{jump, note_jump};
 use super::calls::{Arrival, arrive, depart};
-use super::{At, Check, Direct, Exit, Guard, Handler, Line, Link, Op, Sited, pause, trap, words};
+use super::{
+    At, Check, Direct, Exit, Guard, Handler, Line, Link, Op, Pairs, Sited, pause, trap, words,
+};
 use crate::calls::Departure;
 use crate::exec::Cpu;
 use crate::exec::action::Handlers;
@@ -21,12 +22,14 @@ pub(in crate::exec) struct Code<C: Cpu> {
     is_open: bool,
     /// Where the guard of the current instruction is.
     guard: Option<usize>,
-    cpu: PhantomData<C>,
+    /// Where the last op is, with the handler that it has alone.
+    last: Option<(usize, Handler<C>)>,
+    pairs: &'static Pairs<C>,
 }
 
 impl<C: Cpu> Code<C> {
-    pub fn new(timed: bool) -> Self {
-        Self { words: Vec::with_capacity(64), timed, is_open: true, guard: None, cpu: PhantomData }
+    pub fn new(timed: bool, pairs: &'static Pairs<C>) -> Self {
+        Self { words: Vec::with_capacity(64), timed, is_open: true, guard: None, last: None, pairs }
     }
 
     pub fn size(&self) -> usize {
@@ -143,9 +146,14 @@ impl<C: Cpu> Code<C> {
 
     /// Makes every link to this block an unresolved one.
     pub fn invalidate(&self) {
-        let first = self.words.first().expect("a block has an op");
-        // SAFETY: the first word is a handler, and `pause` reads no payload.
-        unsafe { first.as_ptr().cast::<Handler<C>>().write(pause::<C>) };
+        // SAFETY: a block starts with an op, and `pause` reads no payload.
+        unsafe { self.replace_handler(0, pause::<C>) };
+    }
+
+    /// An op must start at `word`, and suit `run`.
+    unsafe fn replace_handler(&self, word: usize, run: Handler<C>) {
+        // SAFETY: an op starts with its handler, and the word is a cell.
+        unsafe { self.words[word].as_ptr().cast::<Handler<C>>().write(run) };
     }
 
     fn push<P>(&mut self, run: Handler<C>, payload: P) {
@@ -155,5 +163,11 @@ impl<C: Cpu> Code<C> {
         self.words.resize_with(start + words::<C, P>(), || Cell::new(MaybeUninit::uninit()));
         // SAFETY: the room was just made, and is aligned.
         unsafe { self.words[start..].as_mut_ptr().cast::<Op<C, P>>().write(Op { run, payload }) };
+        if let Some((word, first)) = self.last.replace((start, run))
+            && let Some(both) = self.pairs.find(first, run)
+        {
+            // SAFETY: that op is `first`'s, and the one after it is `run`'s.
+            unsafe { self.replace_handler(word, both) };
+        }
     }
 }

@@ -1,6 +1,8 @@
 //! Handlers that work on registers alone.
 
-use super::{At, Check, Context, Guard, Handler, Pause, Sited, go, next, payload, semantics};
+use super::{
+    At, Check, Context, Dispatch, Guard, Handler, Next, Pause, Sited, go, next, payload, semantics,
+};
 use crate::exec::Cpu;
 use crate::timing::Front;
 
@@ -10,23 +12,38 @@ where
     F: Fn(&mut C, &C::Operands) + Copy,
 {
     // SAFETY: the parent module's invariants.
+    unsafe { compute_then::<C, F, Dispatch>(context, at, fuel) }
+}
+
+#[inline(always)]
+pub(super) unsafe fn compute_then<C: Cpu, F, N: Next<C>>(
+    context: &mut Context<C>,
+    at: At,
+    fuel: isize,
+) where
+    F: Fn(&mut C, &C::Operands) + Copy,
+{
+    // SAFETY: the parent module's invariants.
     unsafe {
         semantics::<F>()(&mut context.cpu, payload::<C, _>(at));
-        next::<C, C::Operands>(context, at, fuel)
+        N::after::<C::Operands>(context, at, fuel)
     }
 }
 
 /// Tries `F`, and leaves what it declines to `G`'s handler.
 #[inline(always)]
-unsafe fn compute_or<C: Cpu, F, G>(context: &mut Context<C>, at: At, fuel: isize)
-where
+pub(super) unsafe fn compute_or<C: Cpu, F, G, N: Next<C>>(
+    context: &mut Context<C>,
+    at: At,
+    fuel: isize,
+) where
     F: Fn(&mut C, &C::Operands) -> bool + Copy,
     G: Fn(&mut C, &C::Operands) + Copy,
 {
     // SAFETY: the parent module's invariants.
     unsafe {
         if semantics::<F>()(&mut context.cpu, payload::<C, _>(at)) {
-            next::<C, C::Operands>(context, at, fuel)
+            N::after::<C::Operands>(context, at, fuel)
         } else {
             std::hint::cold_path();
             compute::<C, G>(context, at, fuel)
@@ -37,15 +54,7 @@ where
 /// The same handlers, compiled for x86-64-v3.
 #[cfg(target_arch = "x86_64")]
 mod wide {
-    use super::{At, Context, Cpu, next, payload, semantics};
-
-    pub fn is_supported() -> bool {
-        is_x86_feature_detected!("avx2")
-            && is_x86_feature_detected!("fma")
-            && is_x86_feature_detected!("bmi1")
-            && is_x86_feature_detected!("bmi2")
-            && is_x86_feature_detected!("lzcnt")
-    }
+    use super::{At, Context, Cpu, Dispatch};
 
     #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt")]
     pub unsafe fn compute<C: Cpu, F>(context: &mut Context<C>, at: At, fuel: isize)
@@ -53,10 +62,7 @@ mod wide {
         F: Fn(&mut C, &C::Operands) + Copy,
     {
         // SAFETY: the parent module's invariants.
-        unsafe {
-            semantics::<F>()(&mut context.cpu, payload::<C, _>(at));
-            next::<C, C::Operands>(context, at, fuel)
-        }
+        unsafe { super::compute_then::<C, F, Dispatch>(context, at, fuel) }
     }
 
     #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt")]
@@ -66,7 +72,7 @@ mod wide {
         G: Fn(&mut C, &C::Operands) + Copy,
     {
         // SAFETY: the parent module's invariants.
-        unsafe { super::compute_or::<C, F, G>(context, at, fuel) }
+        unsafe { super::compute_or::<C, F, G, Dispatch>(context, at, fuel) }
     }
 }
 
@@ -75,7 +81,7 @@ where
     F: Fn(&mut C, &C::Operands) + Copy,
 {
     #[cfg(target_arch = "x86_64")]
-    if wide::is_supported() {
+    if super::is_modern_host() {
         return wide::compute::<C, F>;
     }
     compute::<C, F>
@@ -87,10 +93,10 @@ where
     G: Fn(&mut C, &C::Operands) + Copy,
 {
     #[cfg(target_arch = "x86_64")]
-    if wide::is_supported() {
+    if super::is_modern_host() {
         return wide::compute_or::<C, F, G>;
     }
-    compute_or::<C, F, G>
+    compute_or::<C, F, G, Dispatch>
 }
 
 /// Tells the front how much work `F` did.

@@ -11,6 +11,8 @@
 //!   block is freed while a link to it can be followed.
 //! - Handlers with `TIMED` set run only in a context that has timing.
 //! - The type parameter of a handler is the type of a value that was passed to `Action`.
+//! - A handler with a `target_feature` is used only if [`is_modern_host`].
+//! - A handler for a pair of ops is on the first of two such, and they stay so.
 #![allow(unsafe_code)]
 
 pub(super) mod access;
@@ -18,12 +20,15 @@ pub(super) mod branch;
 pub(super) mod calls;
 mod code;
 pub(super) mod compute;
+mod pairs;
 
 use std::cell::Cell;
 use std::mem;
 use std::ptr;
+use std::rc::Rc;
 
 pub(super) use code::Code;
+pub use pairs::{Frequent, Pairs, unpaired};
 
 use super::Cpu;
 use super::run::LONGEST_BLOCK;
@@ -103,7 +108,7 @@ const JUMP_CACHE_ENTRIES: usize = 4096;
 
 /// Everything that handlers touch, in one allocation, so that one register addresses it all.
 #[repr(C)]
-pub(super) struct Context<C: Cpu> {
+pub struct Context<C: Cpu> {
     pub cpu: C,
     /// The link that was followed last.
     through: *const Link,
@@ -117,16 +122,17 @@ pub(super) struct Context<C: Cpu> {
     pub memory: Memory,
     /// The accesses of an instruction that takes the general path.
     touches: Vec<Touch>,
-    pub calls: Option<Box<Calls>>,
+    pub(super) calls: Option<Box<Calls>>,
     /// How many packets will have retired when the fuel is at zero.
     pub dry_at: u64,
-    /// Links for indirect branches.
-    jump_cache: [Link; JUMP_CACHE_ENTRIES],
+    /// Links for indirect branches. Handlers hold a pointer to one beside a `&mut` of the context,
+    /// so they lie outside it, and not in a `Box`, which would claim them for itself too.
+    jump_cache: Rc<[Link; JUMP_CACHE_ENTRIES]>,
 }
 
 impl<C: Cpu> Context<C> {
     pub fn new(cpu: C, memory: Memory, timing: Option<Timing<C::Front>>) -> Box<Self> {
-        let jump_cache = std::array::from_fn(|_| Link::new::<C>(0));
+        let jump_cache = Rc::new(std::array::from_fn(|_| Link::new::<C>(0)));
         let (through, fuel, pause) = (ptr::null(), 0, Pause::Between);
         Box::new(Self {
             cpu,
@@ -152,7 +158,7 @@ impl<C: Cpu> Context<C> {
 
     /// Runs `code` until `fuel` instructions have retired and a block ends, or something happens.
     /// Gives the number that retired in whole paths.
-    pub fn interpret(&mut self, code: &Code<C>, fuel: isize) -> (u64, Pause<C>) {
+    pub(super) fn interpret(&mut self, code: &Code<C>, fuel: isize) -> (u64, Pause<C>) {
         assert!(code.can_run(self.timing.is_some()));
         // SAFETY: `Code` lays out ops as the invariants say. `Blocks` frees it only together with
         // every other block, and with `forget_links`.
@@ -176,7 +182,7 @@ impl<C: Cpu> Context<C> {
     }
 
     /// Points the link that was followed last at `code`, if it was meant to lead to `address`.
-    pub fn resolve_link(&mut self, address: u64, code: &Code<C>) {
+    pub(super) fn resolve_link(&mut self, address: u64, code: &Code<C>) {
         assert!(code.can_run(self.timing.is_some()));
         // SAFETY: as in `link_target`.
         if let Some(link) = unsafe { self.through.as_ref() }
@@ -209,7 +215,7 @@ impl<C: Cpu> Context<C> {
     pub fn forget_links(&mut self) {
         self.through = ptr::null();
         self.member_sums.clear();
-        for link in &self.jump_cache {
+        for link in &*self.jump_cache {
             link.ops.set(Self::unlinked());
         }
     }
@@ -225,6 +231,18 @@ impl Link {
     fn new<C: Cpu>(target: u64) -> Self {
         Self { ops: Cell::new(Context::<C>::unlinked()), target: Cell::new(target) }
     }
+}
+
+/// Whether the host can run the handlers that are compiled for x86-64-v3 on an x86.
+fn is_modern_host() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("avx2")
+        && is_x86_feature_detected!("fma")
+        && is_x86_feature_detected!("bmi1")
+        && is_x86_feature_detected!("bmi2")
+        && is_x86_feature_detected!("lzcnt");
+    #[cfg(not(target_arch = "x86_64"))]
+    true
 }
 
 const fn words<C: Cpu, P>() -> usize {
@@ -251,11 +269,33 @@ unsafe fn go<C: Cpu>(context: &mut Context<C>, at: At, fuel: isize) {
     unsafe { (*at.cast::<Handler<C>>())(context, at, fuel) }
 }
 
-/// Goes on after an op whose payload is a `P`.
+/// A way to run the op that follows another.
+pub trait Next<C: Cpu> {
+    unsafe fn go(context: &mut Context<C>, at: At, fuel: isize);
+
+    /// Goes on after an op whose payload is a `P`.
+    #[inline(always)]
+    unsafe fn after<P>(context: &mut Context<C>, at: At, fuel: isize) {
+        // SAFETY: an op that falls through is followed by another.
+        unsafe { Self::go(context, at.cast::<u64>().add(words::<C, P>()).cast(), fuel) }
+    }
+}
+
+/// Through its handler, which is always right.
+struct Dispatch;
+
+impl<C: Cpu> Next<C> for Dispatch {
+    #[inline(always)]
+    unsafe fn go(context: &mut Context<C>, at: At, fuel: isize) {
+        // SAFETY: the module's invariants.
+        unsafe { go(context, at, fuel) }
+    }
+}
+
 #[inline(always)]
 unsafe fn next<C: Cpu, P>(context: &mut Context<C>, at: At, fuel: isize) {
-    // SAFETY: an op that falls through is followed by another.
-    unsafe { go(context, at.cast::<u64>().add(words::<C, P>()).cast(), fuel) }
+    // SAFETY: the module's invariants.
+    unsafe { Dispatch::after::<P>(context, at, fuel) }
 }
 
 unsafe fn pause<C: Cpu>(context: &mut Context<C>, _: At, fuel: isize) {

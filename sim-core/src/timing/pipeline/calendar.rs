@@ -129,7 +129,7 @@ impl Calendar {
     }
 
     /// Queues a micro-op that is `ready` then, and books its pipes. Gives the cycle of its issue.
-    /// An `ORDINARY` one takes each pipe for one cycle.
+    /// An `ORDINARY` one takes one pipe, for one cycle.
     #[inline(always)]
     pub fn issue<const ORDINARY: bool>(
         &mut self,
@@ -139,7 +139,7 @@ impl Calendar {
         dispatch: &mut Dispatch,
     ) -> u64 {
         let mut issue = ready;
-        for (n, claim) in uop.pipes.into_iter().enumerate() {
+        for (n, claim) in uop.pipes.into_iter().enumerate().take(if ORDINARY { 1 } else { 2 }) {
             issue = self.book(if n == 0 { entry.pipes } else { claim.mask }, issue, dispatch);
             if n == 0 {
                 let leaves = issue + u64::from(entry.hold);
@@ -210,7 +210,10 @@ impl Calendar {
     }
 
     pub fn load(&mut self, dispatch: &mut Dispatch, saved: &mut Reader<'_>) {
-        self.advance_to(dispatch.cycle + LEAP, dispatch);
+        (dispatch.cycle..dispatch.horizon + 1)
+            .for_each(|cycle| *self.at(cycle) = Bookings::default());
+        dispatch.cycle += LEAP;
+        dispatch.queues.clear();
         dispatch.group.load(saved);
         dispatch.horizon = dispatch.cycle - 1;
         while let Some(distance) = saved.next_in_list() {

@@ -35,11 +35,12 @@ pub(super) trait Kernel: Sized {
 }
 
 fn hosted<K: Kernel, F: Float, const N: usize>(o: Operands) -> Action {
-    #[inline(always)]
-    fn usual<K: Kernel, F: Float, const N: usize>(cpu: &mut Cpu, o: &Operands) -> bool {
-        cpu.try_set_floats(o.d, K::host::<F, N>(cpu, o))
-    }
     Action::compute_or(o, usual::<K, F, N>, K::software)
+}
+
+#[inline(always)]
+pub(super) fn usual<K: Kernel, F: Float, const N: usize>(cpu: &mut Cpu, o: &Operands) -> bool {
+    cpu.try_set_floats(o.d, K::host::<F, N>(cpu, o))
 }
 
 impl Cpu {

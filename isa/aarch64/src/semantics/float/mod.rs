@@ -16,6 +16,7 @@ mod reduce;
 mod round;
 mod widening;
 
+pub(super) use multiply_add::frequent;
 pub(super) use round::rounding;
 pub(super) use widening::dot_add;
 

@@ -1,8 +1,9 @@
 //! Fused multiply-add: the scalar forms with three sources, and FMLA and FMLS.
 
+use sim_core::exec::Frequent;
 use sim_core::float::{Float, Vector};
 
-use super::kernel::Kernel;
+use super::kernel::{Kernel, usual};
 use super::lanes::{arranged, by_element, format};
 use crate::cpu::{Cpu, Operands};
 use crate::semantics::{Family, family};
@@ -19,6 +20,11 @@ pub(super) const FAMILIES: &[Family] = &[
         Fused::<NEGATE_PRODUCT, true>::bind(accumulating(by_element(i)))
     }),
 ];
+
+pub(in crate::semantics) fn frequent() -> impl Frequent<Cpu> {
+    ().compute_or(usual::<Fused<0>, f32, 4>, Fused::<0>::software)
+        .compute_or(usual::<Fused<0, true>, f32, 4>, Fused::<0, true>::software)
+}
 
 const NEGATE_PRODUCT: u8 = 1;
 const NEGATE_ADDEND: u8 = 2;

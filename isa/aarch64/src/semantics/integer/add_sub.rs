@@ -1,8 +1,11 @@
 //! Add and subtract, and PC-relative addresses.
 
-use super::move_wide::constant;
-use super::operand::{Operation, with_extended_register, with_immediate, with_shifted_register};
-use crate::cpu::{Cpu, Operands};
+use sim_core::exec::Frequent;
+
+use super::operand::{
+    self, Operation, plain, rotated, with_extended_register, with_immediate, with_shifted_register,
+};
+use crate::cpu::{Cpu, Operands, ZERO};
 use crate::semantics::word::{Word, add_with_carry, subtract};
 use crate::semantics::{Action, Family, Fields, family, with_type};
 
@@ -26,6 +29,32 @@ pub(super) const FAMILIES: &[Family] = &[
     family("SUBP", |i| Action::compute(i.registers(), subtract_pointers::<Sub>)),
     family("SUBPS", |i| Action::compute(i.registers(), subtract_pointers::<SubFlags>)),
 ];
+
+pub(super) fn frequent() -> impl Frequent<Cpu> {
+    loop_control()
+        .compute(operand::immediate::<Add, u32>)
+        .compute(plain::<Add, u32>)
+        .compute(plain::<Add, u64>)
+        .compute(rotated::<Add, u64>)
+        .compute(plain::<Sub, u32>)
+        .compute(plain::<SubFlags, u32>)
+}
+
+pub(in crate::semantics) fn loop_control() -> impl Frequent<Cpu> {
+    ().compute(operand::immediate::<Add, u64>).compute(operand::immediate::<SubFlags, u64>)
+}
+
+/// Sets Rd to a value that is known at decode time.
+pub(in crate::semantics) fn constant(i: Fields<'_>, imm: u64) -> Action {
+    let o = Operands { d: i.destination_at(0), n: ZERO, imm, ..Operands::default() };
+    Action::compute(o, operand::immediate::<Add, u64>)
+}
+
+/// `MOV` of Rm. Like a constant, it borrows the handler of the most frequent step.
+pub(super) fn copy(i: Fields<'_>) -> Action {
+    let o = Operands { n: i.registers().m, imm: 0, ..i.registers() };
+    with_type!(W = i.sf(), [u32, u64], Action::compute(o, operand::immediate::<Add, W>))
+}
 
 fn immediate(i: Fields<'_>) -> u64 {
     (i.immediate(0) << i.immediate(1)) as u64
@@ -53,8 +82,8 @@ impl Operation for Sub {
 impl Operation for AddFlags {
     #[inline(always)]
     fn apply<W: Word>(cpu: &mut Cpu, a: W, b: W) -> W {
-        let sum;
-        (sum, cpu.nzcv) = add_with_carry(a, b, false);
+        let (sum, nzcv) = add_with_carry(a, b, false);
+        cpu.nzcv.set(nzcv);
         sum
     }
 }
@@ -62,8 +91,8 @@ impl Operation for AddFlags {
 impl Operation for SubFlags {
     #[inline(always)]
     fn apply<W: Word>(cpu: &mut Cpu, a: W, b: W) -> W {
-        let difference;
-        (difference, cpu.nzcv) = subtract(a, b);
+        let (difference, nzcv) = subtract(a, b);
+        cpu.nzcv.set(nzcv);
         difference
     }
 }
@@ -74,7 +103,7 @@ fn with_carry<const FLAGS: bool>(i: Fields<'_>) -> Action {
             add_with_carry(cpu.read(o.n), cpu.read::<W>(o.m) ^ W::truncate(o.imm), cpu.nzcv.c);
         cpu.write(o.d, sum);
         if FLAGS {
-            cpu.nzcv = nzcv;
+            cpu.nzcv.set(nzcv);
         }
     }
     let o = Operands { imm: if i.bit(30) { u64::MAX } else { 0 }, ..i.registers() };

@@ -1,14 +1,14 @@
 //! Bitfield moves, extraction and variable shifts. Shifts by a constant and extensions are
 //! aliases of the first.
 
+use sim_core::exec::Frequent;
+
 use crate::cpu::{Cpu, Operands};
 use crate::semantics::word::{Word, shift};
 use crate::semantics::{Action, Family, Fields, family, with_constant, with_type};
 
 pub(super) const FAMILIES: &[Family] = &[
-    family("UBFM{W,X}ri", |i| {
-        with_type!(W = i.sf(), [u32, u64], Action::compute(field(i), unsigned::<W>))
-    }),
+    family("UBFM{W,X}ri", |i| rotate_and_mask(i, field(i).shift, field(i).imm)),
     family("BFM{W,X}ri", |i| {
         with_type!(W = i.sf(), [u32, u64], Action::compute(field(i), insert::<W>))
     }),
@@ -16,6 +16,16 @@ pub(super) const FAMILIES: &[Family] = &[
     family("EXTR{W,X}rri", extract),
     family("{LSL,LSR,ASR,ROR}V{W,X}r", variable_shift),
 ];
+
+pub(super) fn frequent() -> impl Frequent<Cpu> {
+    ().compute(unsigned::<u32>).compute(unsigned::<u64>)
+}
+
+/// Rn, rotated right by `shift` and masked by `imm`.
+pub(super) fn rotate_and_mask(i: Fields<'_>, shift: u8, imm: u64) -> Action {
+    let o = Operands { shift, imm, ..i.registers() };
+    with_type!(W = i.sf(), [u32, u64], Action::compute(o, unsigned::<W>))
+}
 
 /// The field's width, and its lowest bit in the result.
 fn placement(i: Fields<'_>) -> (u32, u32) {
@@ -38,6 +48,7 @@ fn moved_field<W: Word>(cpu: &Cpu, o: &Operands) -> W {
     cpu.read::<W>(o.n).rotate_right(o.shift.into()) & W::truncate(o.imm)
 }
 
+#[inline(always)]
 fn unsigned<W: Word>(cpu: &mut Cpu, o: &Operands) {
     cpu.write(o.d, moved_field::<W>(cpu, o));
 }
@@ -59,17 +70,15 @@ fn signed(i: Fields<'_>) -> Action {
 }
 
 fn extract(i: Fields<'_>) -> Action {
-    fn rotate<W: Word>(cpu: &mut Cpu, o: &Operands) {
-        cpu.write(o.d, cpu.read::<W>(o.n).rotate_right(o.shift.into()));
-    }
     fn run<W: Word>(cpu: &mut Cpu, o: &Operands) {
         let both = u128::from(cpu.x(o.n)) << W::BITS | u128::from(cpu.read::<W>(o.m).as_());
         cpu.write(o.d, W::truncate((both >> (o.shift % 64)) as u64));
     }
     let o = Operands { shift: i.immediate(0) as u8, ..i.registers() };
-    with_type!(W = i.sf(), [u32, u64], {
-        if o.n == o.m { Action::compute(o, rotate::<W>) } else { Action::compute(o, run::<W>) }
-    })
+    if o.n == o.m {
+        return rotate_and_mask(i, o.shift, u64::MAX);
+    }
+    with_type!(W = i.sf(), [u32, u64], Action::compute(o, run::<W>))
 }
 
 fn variable_shift(i: Fields<'_>) -> Action {

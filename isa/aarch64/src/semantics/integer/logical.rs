@@ -1,13 +1,16 @@
 //! Logical operations.
 
-use super::operand::{Operation, with_immediate, with_shifted_register};
+use sim_core::exec::Frequent;
+
+use super::operand::{Operation, plain, rotated, with_immediate, with_shifted_register};
+use super::{add_sub, bitfield};
 use crate::cpu::{Cpu, Operands, ZERO};
 use crate::decode::bitmask;
 use crate::semantics::word::{Word, logical_flags};
-use crate::semantics::{Action, Family, Fields, family, with_type};
+use crate::semantics::{Action, Family, Fields, family};
 
 pub(super) const FAMILIES: &[Family] = &[
-    family("AND{W,X}ri", with_bitmask::<And>),
+    family("AND{W,X}ri", |i| bitfield::rotate_and_mask(i, 0, mask(i))),
     family("ORR{W,X}ri", with_bitmask::<Or>),
     family("EOR{W,X}ri", with_bitmask::<Xor>),
     family("ANDS{W,X}ri", with_bitmask::<AndFlags>),
@@ -22,21 +25,21 @@ pub(super) const FAMILIES: &[Family] = &[
     family("GMI", |i| Action::compute(i.registers(), insert_tag_mask)),
 ];
 
-fn with_bitmask<Op: Operation>(i: Fields<'_>) -> Action {
-    let mask = bitmask(i.immediate(0), 32 << i.sf());
-    with_immediate::<Op>(i, mask.expect("the decoder refuses reserved masks"))
+pub(super) fn frequent() -> impl Frequent<Cpu> {
+    ().compute(plain::<And, u32>).compute(plain::<Xor, u32>).compute(rotated::<Xor, u32>)
 }
 
-/// `MOV` is common enough for a handler of its own.
+fn mask(i: Fields<'_>) -> u64 {
+    bitmask(i.immediate(0), 32 << i.sf()).expect("the decoder refuses reserved masks")
+}
+
+fn with_bitmask<Op: Operation>(i: Fields<'_>) -> Action {
+    with_immediate::<Op>(i, mask(i))
+}
+
 fn or_register(i: Fields<'_>) -> Action {
-    fn copy<W: Word>(cpu: &mut Cpu, o: &Operands) {
-        cpu.write(o.d, cpu.read::<W>(o.m));
-    }
-    let o = i.registers();
-    if o.n != ZERO || i.bits(15, 10) != 0 {
-        return with_shifted_register::<Or>(i);
-    }
-    with_type!(W = i.sf(), [u32, u64], Action::compute(o, copy::<W>))
+    let is_move = i.registers().n == ZERO && i.bits(15, 10) == 0;
+    if is_move { add_sub::copy(i) } else { with_shifted_register::<Or>(i) }
 }
 
 struct And;
@@ -70,7 +73,7 @@ impl Operation for Xor {
 impl Operation for AndFlags {
     #[inline(always)]
     fn apply<W: Word>(cpu: &mut Cpu, a: W, b: W) -> W {
-        cpu.nzcv = logical_flags(a & b);
+        cpu.nzcv.set(logical_flags(a & b));
         a & b
     }
 }

@@ -11,10 +11,12 @@ mod multiply;
 mod operand;
 mod tags;
 
-pub(super) use move_wide::constant;
+pub(super) use add_sub::{constant, loop_control};
+use sim_core::exec::Frequent;
 pub(super) use tags::without_tag;
 
 use super::Family;
+use crate::cpu::Cpu;
 
 pub(super) const GROUPS: &[&[Family]] = &[
     add_sub::FAMILIES,
@@ -27,3 +29,7 @@ pub(super) const GROUPS: &[&[Family]] = &[
     bits::FAMILIES,
     flags::FAMILIES,
 ];
+
+pub(super) fn frequent() -> impl Frequent<Cpu> {
+    add_sub::frequent().and(logical::frequent()).and(bitfield::frequent())
+}

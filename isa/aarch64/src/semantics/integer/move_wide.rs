@@ -1,5 +1,6 @@
 //! Moves of 16-bit immediates.
 
+use super::add_sub::constant;
 use crate::cpu::{Cpu, Operands};
 use crate::semantics::word::Word;
 use crate::semantics::{Action, Family, Fields, family, with_type};
@@ -13,12 +14,6 @@ pub(super) const FAMILIES: &[Family] = &[
 
 fn shifted(i: Fields<'_>) -> u64 {
     (i.immediate(0) as u64) << i.immediate(1)
-}
-
-/// Sets Rd to a value that is known at decode time.
-pub(in crate::semantics) fn constant(i: Fields<'_>, imm: u64) -> Action {
-    let o = Operands { d: i.destination_at(0), imm, ..Operands::default() };
-    Action::compute(o, |cpu, o| cpu.set_x(o.d, o.imm))
 }
 
 fn keep(i: Fields<'_>) -> Action {

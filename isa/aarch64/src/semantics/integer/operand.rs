@@ -1,39 +1,52 @@
 //! The forms of a second operand, which arithmetic and logical instructions share.
 
 use crate::cpu::{Cpu, Operands};
-use crate::semantics::word::{Word, shift};
-use crate::semantics::{Action, Fields, with_constant, with_type};
+use crate::semantics::word::{Word, as_rotation, shift};
+use crate::semantics::{Action, Fields, with_type};
 
 /// An operation on two registers' values.
 pub(super) trait Operation {
     fn apply<W: Word>(cpu: &mut Cpu, a: W, b: W) -> W;
 }
 
+const ASR: u8 = 2;
+
 pub(super) fn with_immediate<Op: Operation>(i: Fields<'_>, imm: u64) -> Action {
-    fn run<Op: Operation, W: Word>(cpu: &mut Cpu, o: &Operands) {
-        finish::<Op, W>(cpu, o, W::truncate(o.imm));
-    }
-    with_type!(
-        W = i.sf(),
-        [u32, u64],
-        Action::compute(Operands { imm, ..i.registers() }, run::<Op, W>)
-    )
+    let o = Operands { imm, ..i.registers() };
+    with_type!(W = i.sf(), [u32, u64], Action::compute(o, immediate::<Op, W>))
+}
+
+#[inline(always)]
+pub(super) fn immediate<Op: Operation, W: Word>(cpu: &mut Cpu, o: &Operands) {
+    finish::<Op, W>(cpu, o, W::truncate(o.imm));
 }
 
 pub(super) fn with_shifted_register<Op: Operation>(i: Fields<'_>) -> Action {
-    fn plain<Op: Operation, W: Word>(cpu: &mut Cpu, o: &Operands) {
-        finish::<Op, W>(cpu, o, cpu.read(o.m));
+    fn signed<Op: Operation, W: Word>(cpu: &mut Cpu, o: &Operands) {
+        finish::<Op, W>(cpu, o, shift(cpu.read(o.m), ASR, o.shift));
     }
-    fn shifted<Op: Operation, W: Word, const KIND: u8>(cpu: &mut Cpu, o: &Operands) {
-        finish::<Op, W>(cpu, o, shift(cpu.read(o.m), KIND, o.shift));
-    }
-    let o = Operands { shift: i.bits(15, 10) as u8, ..i.registers() };
-    with_type!(W = i.sf(), [u32, u64], {
-        if o.shift == 0 {
-            return Action::compute(o, plain::<Op, W>);
+    let (kind, amount) = (i.bits(23, 22) as u8, i.bits(15, 10) as u8);
+    let (shift, imm) = as_rotation(kind, amount, 32 << i.sf());
+    with_type!(
+        W = i.sf(),
+        [u32, u64],
+        match kind {
+            _ if amount == 0 => Action::compute(i.registers(), plain::<Op, W>),
+            ASR => Action::compute(Operands { shift: amount, ..i.registers() }, signed::<Op, W>),
+            _ => Action::compute(Operands { shift, imm, ..i.registers() }, rotated::<Op, W>),
         }
-        with_constant!(KIND: u8 = i.bits(23, 22), [0, 1, 2; 3], Action::compute(o, shifted::<Op, W, KIND>))
-    })
+    )
+}
+
+#[inline(always)]
+pub(super) fn plain<Op: Operation, W: Word>(cpu: &mut Cpu, o: &Operands) {
+    finish::<Op, W>(cpu, o, cpu.read(o.m));
+}
+
+/// Rm is rotated right by `shift`, and masked by `imm`.
+#[inline(always)]
+pub(super) fn rotated<Op: Operation, W: Word>(cpu: &mut Cpu, o: &Operands) {
+    finish::<Op, W>(cpu, o, cpu.read::<W>(o.m).rotate_right(o.shift.into()) & W::truncate(o.imm));
 }
 
 /// The manual's `ExtendReg`, without a branch: the field is masked out, and then its sign bit,

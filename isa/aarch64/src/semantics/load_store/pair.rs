@@ -1,6 +1,6 @@
 //! Loads and stores of a pair of registers.
 
-use sim_core::exec::{AccessResult, Bus};
+use sim_core::exec::{Accessor, Bus, Frequent};
 
 use super::addressing::{Addressing, Indexed, Offset, based};
 use super::register::{General, Transferred, Vector};
@@ -8,6 +8,14 @@ use crate::cpu::{Cpu, Operands};
 use crate::semantics::{Action, Family, Fields, family, with_type};
 
 pub(super) const FAMILIES: &[Family] = &[family("{LD,ST}{P,NP}{W,X,SW,S,D,Q}{i,pre,post}", pair)];
+
+pub(super) fn frequent() -> impl Frequent<Cpu> {
+    ().access(load::<General<u64>, Offset>()).access(store::<General<u64>, Offset>())
+}
+
+pub(super) fn frequent_vectors() -> impl Frequent<Cpu> {
+    ().access(load::<Vector<[u8; 16]>, Offset>()).access(store::<Vector<[u8; 16]>, Offset>())
+}
 
 fn pair(i: Fields<'_>) -> Action {
     let opc = i.bits(31, 30);
@@ -30,31 +38,27 @@ fn with_addressing<R: Transferred>(i: Fields<'_>) -> Action {
 fn bind<R: Transferred, A: Addressing>(i: Fields<'_>, imm: u64) -> Action {
     let is_load = i.bit(22);
     let o = Operands { d: R::slot(i, 0, is_load), a: R::slot(i, 10, is_load), imm, ..based(i) };
-    if is_load { Action::access(o, load::<R, A>) } else { Action::access(o, store::<R, A>) }
+    if is_load { Action::access(o, load::<R, A>()) } else { Action::access(o, store::<R, A>()) }
 }
 
-#[inline(always)]
-fn load<R: Transferred, A: Addressing>(
-    cpu: &mut Cpu,
-    bus: &mut Bus<'_>,
-    o: &Operands,
-) -> AccessResult {
-    let address = A::address(cpu, o);
-    let [first, second]: [R::Value; 2] = bus.read(address)?;
-    A::write_back(cpu, o, address);
-    R::set(cpu, o.d, first);
-    R::set(cpu, o.a, second);
-    Ok(())
+fn load<R: Transferred, A: Addressing>() -> impl Accessor<Cpu> {
+    #[inline(always)]
+    |cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands| {
+        let address = A::address(cpu, o);
+        let [first, second]: [R::Value; 2] = bus.read(address)?;
+        A::write_back(cpu, o, address);
+        R::set(cpu, o.d, first);
+        R::set(cpu, o.a, second);
+        Ok(())
+    }
 }
 
-#[inline(always)]
-fn store<R: Transferred, A: Addressing>(
-    cpu: &mut Cpu,
-    bus: &mut Bus<'_>,
-    o: &Operands,
-) -> AccessResult {
-    let address = A::address(cpu, o);
-    bus.write(address, [R::get(cpu, o.d), R::get(cpu, o.a)])?;
-    A::write_back(cpu, o, address);
-    Ok(())
+fn store<R: Transferred, A: Addressing>() -> impl Accessor<Cpu> {
+    #[inline(always)]
+    |cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands| {
+        let address = A::address(cpu, o);
+        bus.write(address, [R::get(cpu, o.d), R::get(cpu, o.a)])?;
+        A::write_back(cpu, o, address);
+        Ok(())
+    }
 }

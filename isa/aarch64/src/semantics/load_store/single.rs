@@ -1,6 +1,6 @@
 //! Loads and stores of one register, and prefetches.
 
-use sim_core::exec::{AccessResult, Bus};
+use sim_core::exec::{AccessResult, Accessor, Bus, Frequent};
 use sim_core::memory::Access;
 
 use super::addressing::{Addressing, Extended, Indexed, Offset, Register, based};
@@ -27,6 +27,21 @@ pub(super) const FAMILIES: &[Family] = &[
     family("PRFMl", |i| prefetch::<Offset>(absolute(i.relative(i.immediate(1))))),
     family("RPRFM", |i| prefetch::<Offset>(offset(i, 0))),
 ];
+
+pub(super) fn frequent() -> impl Frequent<Cpu> {
+    ().access(load::<General<u64>, Offset>())
+        .access(load::<General<u32>, Offset>())
+        .access(load::<General<u8>, Offset>())
+        .access(load::<General<u32>, Register>())
+        .access(load::<General<u8>, Register>())
+        .access(load::<General<u8>, Indexed>())
+        .access(store::<General<u64>, Offset>())
+        .access(store::<General<u32>, Offset>())
+}
+
+pub(super) fn frequent_vectors() -> impl Frequent<Cpu> {
+    ().access(load::<Vector<[u8; 16]>, Offset>()).access(store::<Vector<[u8; 16]>, Offset>())
+}
 
 /// The logarithm of the size in bytes.
 fn scale(i: Fields<'_>) -> u32 {
@@ -76,36 +91,32 @@ fn literal(i: Fields<'_>) -> Action {
 }
 
 fn bind_load<R: Transferred, A: Addressing>(i: Fields<'_>, o: Operands) -> Action {
-    Action::access(Operands { d: R::slot(i, 0, true), ..o }, load::<R, A>)
+    Action::access(Operands { d: R::slot(i, 0, true), ..o }, load::<R, A>())
 }
 
 fn bind_store<R: Transferred, A: Addressing>(i: Fields<'_>, o: Operands) -> Action {
-    Action::access(Operands { d: R::slot(i, 0, false), ..o }, store::<R, A>)
+    Action::access(Operands { d: R::slot(i, 0, false), ..o }, store::<R, A>())
 }
 
-#[inline(always)]
-fn load<R: Transferred, A: Addressing>(
-    cpu: &mut Cpu,
-    bus: &mut Bus<'_>,
-    o: &Operands,
-) -> AccessResult {
-    let address = A::address(cpu, o);
-    let value = bus.read(address)?;
-    A::write_back(cpu, o, address);
-    R::set(cpu, o.d, value);
-    Ok(())
+fn load<R: Transferred, A: Addressing>() -> impl Accessor<Cpu> {
+    #[inline(always)]
+    |cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands| {
+        let address = A::address(cpu, o);
+        let value = bus.read(address)?;
+        A::write_back(cpu, o, address);
+        R::set(cpu, o.d, value);
+        Ok(())
+    }
 }
 
-#[inline(always)]
-fn store<R: Transferred, A: Addressing>(
-    cpu: &mut Cpu,
-    bus: &mut Bus<'_>,
-    o: &Operands,
-) -> AccessResult {
-    let address = A::address(cpu, o);
-    bus.write(address, R::get(cpu, o.d))?;
-    A::write_back(cpu, o, address);
-    Ok(())
+fn store<R: Transferred, A: Addressing>() -> impl Accessor<Cpu> {
+    #[inline(always)]
+    |cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands| {
+        let address = A::address(cpu, o);
+        bus.write(address, R::get(cpu, o.d))?;
+        A::write_back(cpu, o, address);
+        Ok(())
+    }
 }
 
 /// A load-acquire or a store-release. To one thread it differs only in needing alignment.
@@ -126,7 +137,7 @@ fn bind_aligned<R: Transferred, const LOAD: bool>(i: Fields<'_>, bytes: i64) -> 
     ) -> AccessResult {
         let access = if LOAD { Access::Read } else { Access::Write };
         bus.check_alignment::<R::Value>(Offset::address(cpu, o), access)?;
-        if LOAD { load::<R, Offset>(cpu, bus, o) } else { store::<R, Offset>(cpu, bus, o) }
+        if LOAD { load::<R, Offset>()(cpu, bus, o) } else { store::<R, Offset>()(cpu, bus, o) }
     }
     Action::access(Operands { d: R::slot(i, 0, LOAD), ..offset(i, bytes) }, run::<R, LOAD>)
 }

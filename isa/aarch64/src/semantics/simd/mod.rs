@@ -21,8 +21,13 @@ mod three_different;
 mod three_same;
 mod two_register;
 
+use form::{Long, Same, Wide};
+use lanewise::{accumulating, binary};
+use sim_core::exec::Frequent;
+use sim_core::lanes::{add, multiply};
+
 use super::{Family, Fields};
-use crate::cpu::Operands;
+use crate::cpu::{Cpu, Operands};
 
 pub(super) const GROUPS: &[&[Family]] = &[
     three_same::FAMILIES,
@@ -37,6 +42,17 @@ pub(super) const GROUPS: &[&[Family]] = &[
     immediate::FAMILIES,
     permute::FAMILIES,
 ];
+
+/// What sums of products of bytes and of halfwords are made of.
+pub(super) fn frequent() -> impl Frequent<Cpu> {
+    ().compute(binary::<Same<u32>>(add))
+        .compute_simd(binary::<Long<i8, 0>>(multiply))
+        .compute_simd(binary::<Long<i8, 1>>(multiply))
+        .compute_simd(binary::<Wide<i16, 0>>(add))
+        .compute_simd(binary::<Wide<i16, 1>>(add))
+        .compute_simd(accumulating::<Long<i16, 0>>(add, multiply))
+        .compute_simd(accumulating::<Long<i16, 1>>(add, multiply))
+}
 
 /// The registers, and:
 ///

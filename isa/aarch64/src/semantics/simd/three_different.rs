@@ -10,7 +10,7 @@ use crate::semantics::{Family, family};
 pub(super) const FAMILIES: &[Family] = &[
     family(
         "{S,U}ADDLv*",
-        by_lane!(T: [i8, i16, i32, u8, u16, u32], HALF, compute, binary::<Long<T, HALF>>(add)),
+        by_lane!(T: [i8, i16, i32, u8, u16, u32], HALF, compute_simd, binary::<Long<T, HALF>>(add)),
     ),
     family(
         "{S,U}SUBLv*",
@@ -18,7 +18,7 @@ pub(super) const FAMILIES: &[Family] = &[
     ),
     family(
         "{S,U}ADDWv*",
-        by_lane!(T: [i8, i16, i32, u8, u16, u32], HALF, compute, binary::<Wide<T, HALF>>(add)),
+        by_lane!(T: [i8, i16, i32, u8, u16, u32], HALF, compute_simd, binary::<Wide<T, HALF>>(add)),
     ),
     family(
         "{S,U}SUBWv*",

@@ -2,7 +2,7 @@
 //!
 //! `:nt` is a hint to the caches. `.cur`, `.tmp` and `.new` are the planner's business.
 
-use sim_core::exec::{AccessResult, Bus};
+use sim_core::exec::{Accessor, Bus};
 
 use super::{GATHERED, NO_BITS};
 use crate::cpu::{Cpu, Hvx, Operands, VECTOR_BYTES, VTMP};
@@ -49,18 +49,8 @@ fn load(i: Fields<'_>) -> Action {
         d: i.slot(0),
         ..addressing(i, i.usage.member.instruction.opcode.operands().len() - 2)
     };
-    Action::access(
-        o,
-        #[inline(always)]
-        |cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands| {
-            if cpu.holds(o) {
-                let value: Hvx = bus.read(address(cpu, o))?;
-                cpu.set_v(o.d, value);
-                advance(cpu, o);
-            }
-            Ok(())
-        },
-    )
+    // The host stalls where a wide load of a register follows narrow stores to it.
+    Action::access_or(o, load_whole(), load_whole())
 }
 
 fn store(i: Fields<'_>) -> Action {
@@ -68,40 +58,52 @@ fn store(i: Fields<'_>) -> Action {
     if i.has("srls") {
         // A scatter release is a store of no bytes. Scatters here are complete at once.
         let o = Operands { s: NO_BITS, u: NO_BITS, ..addressing(i, count - 2) };
-        return Action::access(o, store_masked::<false>);
+        return Action::access(o, store_masked::<false>());
     }
     let o = Operands { s: i.slot(count - 1), ..addressing(i, count - 3) };
     if i.has("_nqpred") {
-        Action::access(Operands { u: i.slot(count - 4), ..o }, store_masked::<true>)
+        Action::access(Operands { u: i.slot(count - 4), ..o }, store_masked::<true>())
     } else if i.has("_qpred") {
-        Action::access(Operands { u: i.slot(count - 4), ..o }, store_masked::<false>)
+        Action::access(Operands { u: i.slot(count - 4), ..o }, store_masked::<false>())
     } else if o.s == VTMP {
-        Action::access(Operands { u: GATHERED, ..o }, store_masked::<false>)
+        Action::access(Operands { u: GATHERED, ..o }, store_masked::<false>())
     } else {
-        Action::access(o, store_whole)
+        Action::access_or(o, store_whole(), store_whole())
     }
-}
-
-#[inline(always)]
-fn store_whole(cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands) -> AccessResult {
-    if cpu.holds(o) {
-        bus.write(address(cpu, o), *cpu.v(o.s))?;
-        advance(cpu, o);
-    }
-    Ok(())
 }
 
 /// It is aligned, and so in one page: if any byte faults, the first does.
-#[inline(always)]
-fn store_masked<const INVERTED: bool>(
-    cpu: &mut Cpu,
-    bus: &mut Bus<'_>,
-    o: &Operands,
-) -> AccessResult {
-    if cpu.holds(o) {
-        let bits = cpu.v(o.u).byte_bits();
-        bus.write_masked(address(cpu, o), *cpu.v(o.s), if INVERTED { !bits } else { bits })?;
-        advance(cpu, o);
+fn store_masked<const INVERTED: bool>() -> impl Accessor<Cpu> {
+    #[inline(always)]
+    |cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands| {
+        if cpu.holds(o) {
+            let bits = cpu.v(o.u).byte_bits();
+            bus.write_masked(address(cpu, o), *cpu.v(o.s), if INVERTED { !bits } else { bits })?;
+            advance(cpu, o);
+        }
+        Ok(())
     }
-    Ok(())
+}
+
+fn load_whole() -> impl Accessor<Cpu> {
+    #[inline(always)]
+    |cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands| {
+        if cpu.holds(o) {
+            let value: Hvx = bus.read(address(cpu, o))?;
+            cpu.set_v(o.d, value);
+            advance(cpu, o);
+        }
+        Ok(())
+    }
+}
+
+fn store_whole() -> impl Accessor<Cpu> {
+    #[inline(always)]
+    |cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands| {
+        if cpu.holds(o) {
+            bus.write(address(cpu, o), *cpu.v(o.s))?;
+            advance(cpu, o);
+        }
+        Ok(())
+    }
 }

@@ -1,6 +1,6 @@
 //! Stack frames. The saved LR is scrambled with FRAMEKEY, which is in `t`.
 
-use sim_core::exec::{AccessResult, Bus};
+use sim_core::exec::{Accessor, Bus};
 use sim_core::memory::Access;
 
 use super::{read, write};
@@ -17,34 +17,38 @@ pub(super) const FAMILIES: &[Family] = &[
 ];
 
 fn enter(i: Fields<'_>, o: Operands) -> Action {
-    #[inline(always)]
-    fn run(cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands) -> AccessResult {
-        let frame = cpu.r(o.x).wrapping_sub(8);
-        let sp = frame.wrapping_sub(o.imm);
-        if sp < cpu.r(o.e) {
-            return Err(bus.forbid(sp.into(), Access::Write));
+    fn run() -> impl Accessor<Cpu> {
+        #[inline(always)]
+        |cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands| {
+            let frame = cpu.r(o.x).wrapping_sub(8);
+            let sp = frame.wrapping_sub(o.imm);
+            if sp < cpu.r(o.e) {
+                return Err(bus.forbid(sp.into(), Access::Write));
+            }
+            write(bus, frame, u64::from(cpu.r(o.u) ^ cpu.r(o.t)) << 32 | u64::from(cpu.r(o.s)))?;
+            cpu.set_r(FP, frame);
+            cpu.set_r(o.d, sp);
+            Ok(())
         }
-        write(bus, frame, u64::from(cpu.r(o.u) ^ cpu.r(o.t)) << 32 | u64::from(cpu.r(o.s)))?;
-        cpu.set_r(FP, frame);
-        cpu.set_r(o.d, sp);
-        Ok(())
     }
 
     let [s, t, u, e] = [FP, FRAMEKEY, LR, FRAMELIMIT].map(|slot| i.source(slot));
-    Action::access(Operands { s, t, u, e, ..o }, run)
+    Action::access(Operands { s, t, u, e, ..o }, run())
 }
 
 fn leave(i: Fields<'_>, o: Operands) -> Action {
-    #[inline(always)]
-    fn run(cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands) -> AccessResult {
-        if cpu.holds(o) {
-            let frame = cpu.r(o.s);
-            let saved: u64 = read(bus, frame)?;
-            cpu.set_pair(o.d, saved ^ u64::from(cpu.r(o.t)) << 32);
-            cpu.set_r(SP, frame.wrapping_add(8));
+    fn run() -> impl Accessor<Cpu> {
+        #[inline(always)]
+        |cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands| {
+            if cpu.holds(o) {
+                let frame = cpu.r(o.s);
+                let saved: u64 = read(bus, frame)?;
+                cpu.set_pair(o.d, saved ^ u64::from(cpu.r(o.t)) << 32);
+                cpu.set_r(SP, frame.wrapping_add(8));
+            }
+            Ok(())
         }
-        Ok(())
     }
 
-    Action::access(Operands { t: i.source(FRAMEKEY), ..o }, run)
+    Action::access(Operands { t: i.source(FRAMEKEY), ..o }, run())
 }

@@ -1,7 +1,7 @@
 //! Loads.
 
 use bytemuck::Pod;
-use sim_core::exec::{AccessResult, Bus};
+use sim_core::exec::{AccessResult, Accessor, Bus, Frequent};
 use sim_core::lanes::Lane;
 
 use super::addressing::{Addressing, Any, Offset, Scaled, Stepping, address};
@@ -34,6 +34,15 @@ pub(super) const FAMILIES: &[Family] = &[
     family("L4_loadd_locked", |i| Action::access(operands(i), locked::<u64>)),
 ];
 
+pub(super) fn frequent() -> impl Frequent<Cpu> {
+    ().access(load::<u32, Offset, false>())
+        .access(load::<u32, Scaled, false>())
+        .access(load::<u32, Stepping, false>())
+        .access(load::<u8, Offset, false>())
+        .access(load::<u8, Stepping, false>())
+        .access(load::<i8, Offset, false>())
+}
+
 fn operands(i: Fields<'_>) -> Operands {
     Operands { d: i.slot(0), ..address(i) }
 }
@@ -44,8 +53,8 @@ fn common<T: Lane>(i: Fields<'_>) -> Action {
         A = o.x.into(),
         [Offset, Scaled, Stepping, Any],
         match i.usage.guard {
-            Some(_) => Action::access(o, load::<T, A, true>),
-            None => Action::access(o, load::<T, A, false>),
+            Some(_) => Action::access(o, load::<T, A, true>()),
+            None => Action::access(o, load::<T, A, false>()),
         }
     )
 }
@@ -55,18 +64,16 @@ fn set<T: Lane>(cpu: &mut Cpu, slot: u8, value: T) {
     if T::BITS == 64 { cpu.set_pair(slot, value.cast()) } else { cpu.set_r(slot, value.cast()) }
 }
 
-#[inline(always)]
-fn load<T: Lane, A: Addressing, const GUARDED: bool>(
-    cpu: &mut Cpu,
-    bus: &mut Bus<'_>,
-    o: &Operands,
-) -> AccessResult {
-    if !GUARDED || cpu.holds(o) {
-        let value: T = read(bus, A::address(cpu, o))?;
-        A::write_back(cpu, o, size_of::<T>());
-        set(cpu, o.d, value);
+fn load<T: Lane, A: Addressing, const GUARDED: bool>() -> impl Accessor<Cpu> {
+    #[inline(always)]
+    |cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands| {
+        if !GUARDED || cpu.holds(o) {
+            let value: T = read(bus, A::address(cpu, o))?;
+            A::write_back(cpu, o, size_of::<T>());
+            set(cpu, o.d, value);
+        }
+        Ok(())
     }
-    Ok(())
 }
 
 /// A load that `finish` puts in its register. `extra` is the slot of that register's old value.

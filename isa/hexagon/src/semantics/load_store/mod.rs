@@ -5,12 +5,17 @@ mod frame;
 mod load;
 mod store;
 
-use sim_core::exec::{AccessResult, Bus};
+use sim_core::exec::{AccessResult, Bus, Frequent};
 use sim_core::memory::Access;
 
 use super::Family;
+use crate::cpu::Cpu;
 
 pub(super) const GROUPS: &[&[Family]] = &[frame::FAMILIES, load::FAMILIES, store::FAMILIES];
+
+pub(super) fn frequent() -> impl Frequent<Cpu> {
+    load::frequent().and(store::frequent())
+}
 
 /// Every scalar access is aligned to its size.
 #[inline(always)]

@@ -1,6 +1,6 @@
 //! Stores, and operations on memory.
 
-use sim_core::exec::{AccessResult, Bus};
+use sim_core::exec::{AccessResult, Accessor, Bus, Frequent};
 use sim_core::lanes::Lane;
 use sim_core::memory::Access;
 
@@ -21,6 +21,10 @@ pub(super) const FAMILIES: &[Family] = &[
     family("L4_*_memoph_io", modify::<u16>),
     family("L4_*_memopw_io", modify::<u32>),
 ];
+
+pub(super) fn frequent() -> impl Frequent<Cpu> {
+    ().access(plain::<u32, Offset, 0, false>())
+}
 
 /// The data is the last operand: the register `d`, or the constant `extra`.
 fn operands(i: Fields<'_>) -> Operands {
@@ -45,15 +49,15 @@ fn store<T: Lane, const LOW: u32>(i: Fields<'_>) -> Action {
         return with_type!(
             A = o.x.min(1).into(),
             [Offset, Any],
-            Action::access(o, undoable::<T, A, LOW>)
+            Action::access(o, undoable::<T, A, LOW>())
         );
     }
     with_type!(
         A = o.x.into(),
         [Offset, Scaled, Stepping, Any],
         match i.usage.guard {
-            Some(_) => Action::access(o, plain::<T, A, LOW, true>),
-            None => Action::access(o, plain::<T, A, LOW, false>),
+            Some(_) => Action::access(o, plain::<T, A, LOW, true>()),
+            None => Action::access(o, plain::<T, A, LOW, false>()),
         }
     )
 }
@@ -63,35 +67,31 @@ fn value<T: Lane, const LOW: u32>(cpu: &Cpu, o: &Operands) -> T {
     if LOW == 0 { data(cpu, o.d, o.extra) } else { (cpu.r(o.d) >> LOW).cast() }
 }
 
-#[inline(always)]
-fn plain<T: Lane, A: Addressing, const LOW: u32, const GUARDED: bool>(
-    cpu: &mut Cpu,
-    bus: &mut Bus<'_>,
-    o: &Operands,
-) -> AccessResult {
-    if !GUARDED || cpu.holds(o) {
-        write(bus, A::address(cpu, o), value::<T, LOW>(cpu, o))?;
-        A::write_back(cpu, o, size_of::<T>());
+fn plain<T: Lane, A: Addressing, const LOW: u32, const GUARDED: bool>() -> impl Accessor<Cpu> {
+    #[inline(always)]
+    |cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands| {
+        if !GUARDED || cpu.holds(o) {
+            write(bus, A::address(cpu, o), value::<T, LOW>(cpu, o))?;
+            A::write_back(cpu, o, size_of::<T>());
+        }
+        Ok(())
     }
-    Ok(())
 }
 
 /// The first of a packet's two accesses, which keeps what it replaces in case the second faults.
-#[inline(always)]
-fn undoable<T: Lane, A: Addressing, const LOW: u32>(
-    cpu: &mut Cpu,
-    bus: &mut Bus<'_>,
-    o: &Operands,
-) -> AccessResult {
-    cpu.overwritten = None;
-    if cpu.holds(o) {
-        let (address, size) = (A::address(cpu, o), size_of::<T>());
-        bus.check_alignment::<T>(address.into(), Access::Write)?;
-        let old = bus.exchange(address.into(), value::<T, LOW>(cpu, o))?;
-        cpu.overwritten = Some(Overwritten { address, size, value: old.cast() });
-        A::write_back(cpu, o, size);
+fn undoable<T: Lane, A: Addressing, const LOW: u32>() -> impl Accessor<Cpu> {
+    #[inline(always)]
+    |cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands| {
+        cpu.overwritten = None;
+        if cpu.holds(o) {
+            let (address, size) = (A::address(cpu, o), size_of::<T>());
+            bus.check_alignment::<T>(address.into(), Access::Write)?;
+            let old = bus.exchange(address.into(), value::<T, LOW>(cpu, o))?;
+            cpu.overwritten = Some(Overwritten { address, size, value: old.cast() });
+            A::write_back(cpu, o, size);
+        }
+        Ok(())
     }
-    Ok(())
 }
 
 fn conditional<T: Lane>(cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands) -> AccessResult {
@@ -107,21 +107,19 @@ fn conditional<T: Lane>(cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands) -> Acces
 }
 
 fn modify<T: Lane>(i: Fields<'_>) -> Action {
-    #[inline(always)]
-    fn run<T: Lane, const OPERATION: u8>(
-        cpu: &mut Cpu,
-        bus: &mut Bus<'_>,
-        o: &Operands,
-    ) -> AccessResult {
-        let (address, operand) = (Offset::address(cpu, o), data::<T>(cpu, o.d, o.extra));
-        let old: T = read(bus, address)?;
-        let new = match OPERATION {
-            0 => old.wrapping_add(&operand),
-            1 => old.wrapping_sub(&operand),
-            2 => old & operand,
-            _ => old | operand,
-        };
-        bus.write(address.into(), new)
+    fn run<T: Lane, const OPERATION: u8>() -> impl Accessor<Cpu> {
+        #[inline(always)]
+        |cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands| {
+            let (address, operand) = (Offset::address(cpu, o), data::<T>(cpu, o.d, o.extra));
+            let old: T = read(bus, address)?;
+            let new = match OPERATION {
+                0 => old.wrapping_add(&operand),
+                1 => old.wrapping_sub(&operand),
+                2 => old & operand,
+                _ => old | operand,
+            };
+            bus.write(address.into(), new)
+        }
     }
 
     let o = operands(i);
@@ -134,5 +132,5 @@ fn modify<T: Lane>(i: Fields<'_>) -> Action {
         _ => (3, 0),
     };
     let o = Operands { extra, ..o };
-    with_constant!(OPERATION: u8 = operation, [0, 1, 2; 3], Action::access(o, run::<T, OPERATION>))
+    with_constant!(OPERATION: u8 = operation, [0, 1, 2; 3], Action::access(o, run::<T, OPERATION>()))
 }

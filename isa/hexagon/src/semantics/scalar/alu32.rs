@@ -2,18 +2,19 @@
 
 use std::hint::select_unpredictable;
 
-use sim_core::lanes::{Lane, add, saturating_add, saturating_subtract, subtract};
+use sim_core::lanes::{Lane, saturating_add, saturating_subtract, subtract};
 
-use super::form::{assign, binary, immediate, read, saturating, unary};
+use super::form::{assign, binary, immediate, read, saturating};
+use super::shared::{ADD, AND, OR, SUBTRACT, XOR, add_immediate, copy, registers, with_rotated};
 use crate::cpu::{Cpu, Operands, SP, ZERO};
 use crate::semantics::{Action, Family, Fields, family};
 
 pub(super) const FAMILIES: &[Family] = &[
-    family("A2_add A2_padd{t,f}{,new}", |i| registers(i, add)),
-    family("A2_sub A2_psub{t,f}{,new}", |i| registers(i, subtract)),
-    family("A2_and A2_pand{t,f}{,new}", |i| registers(i, |s, t| s & t)),
-    family("A2_or A2_por{t,f}{,new}", |i| registers(i, |s, t| s | t)),
-    family("A2_xor A2_pxor{t,f}{,new}", |i| registers(i, |s, t| s ^ t)),
+    family("A2_add A2_padd{t,f}{,new}", |i| registers::<ADD>(i.operands())),
+    family("A2_sub A2_psub{t,f}{,new}", |i| registers::<SUBTRACT>(i.operands())),
+    family("A2_and A2_pand{t,f}{,new}", |i| registers::<AND>(i.operands())),
+    family("A2_or A2_por{t,f}{,new}", |i| registers::<OR>(i.operands())),
+    family("A2_xor A2_pxor{t,f}{,new}", |i| registers::<XOR>(i.operands())),
     family("A4_andn", |i| binary(i, |s: u32, t| s & !t)),
     family("A4_orn", |i| binary(i, |s: u32, t| s | !t)),
     family("A2_addsat dep_A2_addsat", |i| saturating::<i32>(i, saturating_add)),
@@ -22,12 +23,12 @@ pub(super) const FAMILIES: &[Family] = &[
     family("SA1_addi", |i| add_immediate(Operands { s: i.operands().x, ..i.operands() })),
     family("SA1_addsp", |i| add_immediate(Operands { s: i.source(SP), ..i.operands() })),
     family("SA1_inc", |i| add_immediate(Operands { imm: 1, ..i.operands() })),
-    family("SA1_addrx", |i| assign(i.operands(), |cpu, o| add(cpu.r(o.x), cpu.r(o.s)))),
+    family("SA1_addrx", |i| with_rotated(ADD, i.operands(), 0, u32::MAX)),
     family("A2_subri", |i| immediate(i, |s, imm| subtract(imm, s))),
-    family("A2_andir", |i| immediate(i, |s: u32, imm| s & imm)),
+    family("A2_andir", |i| masked(i, i.operands().imm)),
     family("A2_orir", |i| immediate(i, |s: u32, imm| s | imm)),
-    family("SA1_and1", |i| unary(i, |s: u32| s & 1)),
-    family("A2_tfr SA1_tfr C2_tfrpr", extend::<u32>),
+    family("SA1_and1", |i| masked(i, 1)),
+    family("A2_tfr SA1_tfr C2_tfrpr", |i| copy(i.operands())),
     family("A2_sxtb A4_psxtb{t,f}{,new} SA1_sxtb", extend::<i8>),
     family("A2_sxth A4_psxth{t,f}{,new} SA1_sxth", extend::<i16>),
     family("A4_pzxtb{t,f}{,new} SA1_zxtb C2_tfrrp", extend::<u8>),
@@ -37,7 +38,7 @@ pub(super) const FAMILIES: &[Family] = &[
         predicable(i.operands(), |cpu, o| cpu.r(o.s) as i32 >> 16)
     }),
     family("A2_tfrsi C2_cmove{,new}i{t,f} SA1_seti{,n1} SA1_clr{t,f}{,new}", |i| {
-        predicable(i.operands(), |_, o| o.imm)
+        add_immediate(Operands { s: ZERO, ..i.operands() })
     }),
     family("A2_tfrih", |i| assign(i.operands(), |cpu, o| o.imm << 16 | cpu.r(o.x) & 0xffff)),
     family("A2_tfril", |i| assign(i.operands(), |cpu, o| cpu.r(o.x) & !0xffff | o.imm)),
@@ -69,12 +70,8 @@ fn predicable<D: Lane>(o: Operands, value: impl Fn(&Cpu, &Operands) -> D + Copy)
     assign(o, move |cpu, o| select_unpredictable(cpu.holds(o), value(cpu, o), read(cpu, o.d)))
 }
 
-fn registers(i: Fields<'_>, operation: impl Fn(u32, u32) -> u32 + Copy) -> Action {
-    predicable(i.operands(), move |cpu, o| operation(cpu.r(o.s), cpu.r(o.t)))
-}
-
-fn add_immediate(o: Operands) -> Action {
-    predicable(o, |cpu, o| add(cpu.r(o.s), o.imm))
+fn masked(i: Fields<'_>, mask: u32) -> Action {
+    with_rotated(ADD, Operands { x: ZERO, ..i.operands() }, 0, mask)
 }
 
 fn extend<T: Lane>(i: Fields<'_>) -> Action {

@@ -1,5 +1,6 @@
 //! Compares and bit tests.
 
+use sim_core::exec::Frequent;
 use sim_core::lanes::Lane;
 
 use super::form::{assign, lane, read, t_or_immediate};
@@ -8,14 +9,14 @@ use crate::cpu::{Cpu, Operands, P0};
 use crate::semantics::{Action, Family, Fields, family};
 
 pub(super) const FAMILIES: &[Family] = &[
-    family("C2_cmpeq{,i}", |i| compare::<u32>(i, |s, t| s == t)),
-    family("C2_cmpgt{,i}", |i| compare::<i32>(i, |s, t| s as i32 > t as i32)),
-    family("C2_cmpgtu{,i}", |i| compare::<u32>(i, |s, t| s > t)),
+    family("C2_cmpeq{,i}", |i| Action::compute(i.operands(), set_predicate::<EQUAL>)),
+    family("C2_cmpgt{,i}", |i| Action::compute(i.operands(), set_predicate::<GREATER>)),
+    family("C2_cmpgtu{,i}", |i| Action::compute(i.operands(), set_predicate::<ABOVE>)),
     family("C4_cmpneq{,i}", |i| compare::<u32>(i, |s, t| s != t)),
     family("C4_cmplte{,i}", |i| compare::<i32>(i, |s, t| s as i32 <= t as i32)),
     family("C4_cmplteu{,i}", |i| compare::<u32>(i, |s, t| s <= t)),
     family("SA1_cmpeqi", |i| {
-        test(Operands { d: i.result(P0), ..i.operands() }, |cpu, o| cpu.r(o.s) == o.imm)
+        Action::compute(Operands { d: i.result(P0), ..i.operands() }, set_predicate::<EQUAL>)
     }),
     family("A4_cmpbeq{,i}", |i| compare::<u8>(i, |s, t| s == t)),
     family("A4_cmpbgt{,i}", |i| compare::<i8>(i, |s, t| s as i32 > t as i32)),
@@ -54,6 +55,34 @@ pub(super) const FAMILIES: &[Family] = &[
     family("A4_vcmpbeq_any", |i| pairs(i, has_equal_byte)),
     family("A6_vcmpbeq_notany", |i| pairs(i, |s, t| !has_equal_byte(s, t))),
 ];
+
+pub(super) fn frequent() -> impl Frequent<Cpu> {
+    ().compute(set_predicate::<EQUAL>)
+        .compute(set_predicate::<GREATER>)
+        .compute(set_predicate::<ABOVE>)
+}
+
+// Tests of Rs against Rt or an immediate.
+pub const EQUAL: u8 = 0;
+pub const GREATER: u8 = 1;
+pub const ABOVE: u8 = 2;
+pub const SHARES_A_BIT: u8 = 3;
+
+#[inline(always)]
+pub fn compare_words<const TEST: u8>(cpu: &Cpu, o: &Operands) -> bool {
+    let (a, b) = (cpu.r(o.s), t_or_immediate(cpu, o));
+    match TEST {
+        EQUAL => a == b,
+        GREATER => a as i32 > b as i32,
+        ABOVE => a > b,
+        _ => a & b != 0,
+    }
+}
+
+#[inline(always)]
+pub fn set_predicate<const TEST: u8>(cpu: &mut Cpu, o: &Operands) {
+    cpu.set_predicate(o.d, compare_words::<TEST>(cpu, o));
+}
 
 /// Sets all of Pd, or none.
 pub(super) fn test(o: Operands, holds: impl Fn(&Cpu, &Operands) -> bool + Copy) -> Action {

@@ -6,18 +6,23 @@ mod alu32;
 mod arithmetic;
 mod bit;
 mod cabac;
-mod compare;
+pub(super) mod compare;
 mod complex;
 pub(super) mod form;
 mod multiply;
 mod permute;
 mod predicate;
+mod shared;
 mod shift;
 #[cfg(test)]
 mod tests;
 mod vector;
 
+pub(crate) use shared::copy;
+use sim_core::exec::Frequent;
+
 use super::Family;
+use crate::cpu::Cpu;
 
 pub(super) const GROUPS: &[&[Family]] = &[
     alu32::FAMILIES,
@@ -32,3 +37,7 @@ pub(super) const GROUPS: &[&[Family]] = &[
     shift::FAMILIES,
     vector::FAMILIES,
 ];
+
+pub(super) fn frequent() -> impl Frequent<Cpu> {
+    shared::frequent().and(compare::frequent())
+}

@@ -3,23 +3,24 @@
 use std::hint::cold_path;
 
 use sim_core::lanes::{
-    Lane, add, negate, saturating_shift, saturating_shift_left, shift, shift_left, shift_right,
-    subtract,
+    Lane, add, negate, saturating_shift, saturating_shift_left, shift, shift_right, subtract,
 };
+use sim_core::word::as_rotation;
 
 use super::form::{accumulate, assign, immediate, lane, pack, read, t_or_immediate, update};
-use crate::cpu::{Cpu, Operands};
+use super::shared::{ADD, AND, OR, SUBTRACT, XOR, with_rotated};
+use crate::cpu::{Cpu, Operands, ZERO};
 use crate::semantics::{Action, Family, Fields, family};
 
 pub(super) const FAMILIES: &[Family] = &[
-    family("S2_asl_i_r{,_acc,_nac,_and,_or,_xacc}", left_by_immediate::<u32>),
-    family("S2_asl_i_p{,_acc,_nac,_and,_or,_xacc}", left_by_immediate::<u64>),
+    family("S2_asl_i_r{,_acc,_nac,_and,_or,_xacc}", |i| word(i, LEFT, i.operands().imm)),
+    family("S2_asl_i_p{,_acc,_nac,_and,_or,_xacc}", left_by_immediate),
     family("S2_asr_i_r{,_acc,_nac,_and,_or}", right_by_immediate::<i32>),
     family("S2_asr_i_p{,_acc,_nac,_and,_or}", right_by_immediate::<i64>),
-    family("S2_lsr_i_r{,_acc,_nac,_and,_or,_xacc}", right_by_immediate::<u32>),
+    family("S2_lsr_i_r{,_acc,_nac,_and,_or,_xacc}", |i| word(i, RIGHT, i.operands().imm)),
     family("S2_lsr_i_p{,_acc,_nac,_and,_or,_xacc}", right_by_immediate::<u64>),
-    family("S6_rol_i_r*", rotate::<u32>),
-    family("S6_rol_i_p*", rotate::<u64>),
+    family("S6_rol_i_r*", |i| word(i, ROTATE, i.operands().imm.wrapping_neg())),
+    family("S6_rol_i_p*", rotate),
     family("S2_asl_r_r{,_acc,_nac,_and,_or}", left_by_register::<i32>),
     family("S2_lsl_r_r*", left_by_register::<u32>),
     family("S2_asr_r_r{,_acc,_nac,_and,_or}", right_by_register::<i32>),
@@ -30,7 +31,9 @@ pub(super) const FAMILIES: &[Family] = &[
     family("S2_lsr_r_p*", right_by_register::<u64>),
     family("S4_lsli", |i| immediate(i, |amount, imm| shift_left_by_register(imm, amount))),
     family("S2_addasl_rrri", |i| {
-        assign(i.operands(), |cpu, o| add(cpu.r(o.s), shift_left(cpu.r(o.t), o.imm)))
+        let o = i.operands();
+        let (amount, mask) = as_rotation(LEFT, o.imm as u8, 32);
+        with_rotated(ADD, Operands { x: o.s, s: o.t, ..o }, amount, mask as u32)
     }),
     family("S4_addi_{asl,lsr}_ri", |i| with_constant(i, add)),
     family("S4_subi_{asl,lsr}_ri", |i| with_constant(i, subtract)),
@@ -60,6 +63,25 @@ pub(super) const FAMILIES: &[Family] = &[
     family("S5_asrhub_rnd_sat", |i| to_bytes(i, rounded)),
 ];
 
+// The kinds of shift that [`as_rotation`] takes.
+const LEFT: u8 = 0;
+const RIGHT: u8 = 1;
+const ROTATE: u8 = 3;
+
+/// A logical shift of a word by a constant, combined with Rx as the name says.
+fn word(i: Fields<'_>, kind: u8, amount: u32) -> Action {
+    let (o, (amount, mask)) = (i.operands(), as_rotation(kind, amount as u8 % 32, 32));
+    let (operation, x) = match i.name().rsplit('_').next() {
+        Some("acc") => (ADD, o.x),
+        Some("nac") => (SUBTRACT, o.x),
+        Some("and") => (AND, o.x),
+        Some("or") => (OR, o.x),
+        Some("xacc") => (XOR, o.x),
+        _ => (ADD, ZERO),
+    };
+    with_rotated(operation, Operands { x, ..o }, amount, mask as u32)
+}
+
 /// As [`accumulate`], with `&=`, `|=` and `^=` too.
 fn combined<T: Lane>(i: Fields<'_>, value: impl Fn(&Cpu, &Operands) -> T + Copy) -> Action {
     match i.name().rsplit('_').next() {
@@ -70,16 +92,16 @@ fn combined<T: Lane>(i: Fields<'_>, value: impl Fn(&Cpu, &Operands) -> T + Copy)
     }
 }
 
-fn left_by_immediate<T: Lane>(i: Fields<'_>) -> Action {
-    combined(i, |cpu, o| read::<T>(cpu, o.s) << (o.imm as usize % T::BITS))
+fn left_by_immediate(i: Fields<'_>) -> Action {
+    combined(i, |cpu, o| cpu.pair(o.s) << (o.imm % 64))
 }
 
 fn right_by_immediate<T: Lane>(i: Fields<'_>) -> Action {
     combined(i, |cpu, o| read::<T>(cpu, o.s) >> (o.imm as usize % T::BITS))
 }
 
-fn rotate<T: Lane>(i: Fields<'_>) -> Action {
-    combined(i, |cpu, o| read::<T>(cpu, o.s).rotate_left(o.imm))
+fn rotate(i: Fields<'_>) -> Action {
+    combined(i, |cpu, o| cpu.pair(o.s).rotate_left(o.imm))
 }
 
 fn left_by_register<T: Lane>(i: Fields<'_>) -> Action {

@@ -1,6 +1,6 @@
 //! Loads and stores of S and D registers. `d` is the first S register.
 
-use sim_core::exec::{AccessResult, Bus};
+use sim_core::exec::{AccessResult, Accessor, Bus};
 use sim_core::memory::Access;
 
 use super::addressing::{indexed, with_stack_check};
@@ -32,7 +32,7 @@ fn words(i: Fields<'_>, count: u32) -> Action {
         (loads, true) => with_constant!(
             N: usize = count,
             [1, 2, 4, 6, 8, 10, 12, 14; 16],
-            if loads { Action::access(o, load::<N>) } else { Action::access(o, store::<N>) }
+            if loads { Action::access(o, load::<N>()) } else { Action::access(o, store::<N>()) }
         ),
         (true, false) => Action::scattered(o, load_each),
         (false, false) => Action::scattered(o, store_each),
@@ -58,21 +58,25 @@ fn store_half(cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands) -> AccessResult {
     bus.write(address, cpu.extension.get::<u32>(o.d) as u16)
 }
 
-#[inline(always)]
-fn load<const N: usize>(cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands) -> AccessResult {
-    let address = aligned::<u32>(cpu, bus, o, Access::Read)?;
-    let words: [u32; N] = bus.read(address)?;
-    cpu.extension.singles(o.d, N).copy_from_slice(&words);
-    cpu.write_back(o);
-    Ok(())
+fn load<const N: usize>() -> impl Accessor<Cpu> {
+    #[inline(always)]
+    |cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands| {
+        let address = aligned::<u32>(cpu, bus, o, Access::Read)?;
+        let words: [u32; N] = bus.read(address)?;
+        cpu.extension.singles(o.d, N).copy_from_slice(&words);
+        cpu.write_back(o);
+        Ok(())
+    }
 }
 
-#[inline(always)]
-fn store<const N: usize>(cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands) -> AccessResult {
-    let address = aligned::<u32>(cpu, bus, o, Access::Write)?;
-    let mut words = [0; N];
-    words.copy_from_slice(cpu.extension.singles(o.d, N));
-    bus.write(address, words).map(|()| cpu.write_back(o))
+fn store<const N: usize>() -> impl Accessor<Cpu> {
+    #[inline(always)]
+    |cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands| {
+        let address = aligned::<u32>(cpu, bus, o, Access::Write)?;
+        let mut words = [0; N];
+        words.copy_from_slice(cpu.extension.singles(o.d, N));
+        bus.write(address, words).map(|()| cpu.write_back(o))
+    }
 }
 
 fn load_each(cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands) -> AccessResult {

@@ -4,12 +4,13 @@
 
 use std::hint::select_unpredictable;
 
+use sim_core::exec::Frequent;
 use sim_core::flags::Nzcv;
-use sim_core::word::{add_with_carry, subtract};
+use sim_core::word::{add_with_carry, as_rotation, subtract};
 
 use super::operand::{
-    ASR, Form, Immediate, LSL, LSR, ROR, Register, Rotated, Rrx, Shifted, Source, decode_shift,
-    expand_immediate, shift_c,
+    ASR, Form, Immediate, LSL, LSR, Masked, ROR, Register, Rotated, Rrx, Shifted, Source,
+    decode_shift, expand_immediate, shift_c,
 };
 use super::{registers, shift_amount};
 use crate::cpu::{Cpu, Operands, PC, SCRATCH, SP, ZERO};
@@ -35,6 +36,18 @@ pub(super) const FAMILIES: &[Family] = &[
     family("t2CS{EL,INC,INV,NEG}", select),
     family("t2CLRM", |i| Action::compute(Operands { imm: i.bits(15, 0), ..Operands::NONE }, clear)),
 ];
+
+pub(in crate::semantics) fn frequent() -> impl Frequent<Cpu> {
+    ().compute(process::<ADD, Immediate, false>)
+        .compute(process::<ADD, Masked, false>)
+        .compute(process::<ADD, Register, false>)
+        .compute(process::<AND, Register, false>)
+        .compute(process::<EOR, Masked, false>)
+        .compute(process::<ADD, Immediate, true>)
+        .compute(process::<EOR, Register, true>)
+        .compute(process::<SUB, Immediate, true>)
+        .compute(process::<SUB, Register, true>)
+}
 
 // Operations, as wide encodings number them. Theirs for a move is an OR with no Rn.
 const AND: u8 = 0;
@@ -164,17 +177,53 @@ impl Data {
     }
 
     fn handler(self, d: u8) -> Action {
+        let Self { operation, form, sets_flags, o } = self.simplified();
+        let o = Operands { d, ..o };
+        if !sets_flags {
+            return with_type!(
+                S = form as u32,
+                [Immediate, Register, Masked, Shifted<ASR>, Rrx],
+                with_constant!(OPERATION: u8 = operation, [0, 1, 2, 3, 4, 8, 10, 11, 13; 14], {
+                    Action::compute(o, process::<OPERATION, S, false>)
+                })
+            );
+        }
         with_type!(
-            S = self.form as u32,
-            [Immediate, Rotated, Register, Shifted<LSL>, Shifted<LSR>, Shifted<ASR>, Shifted<ROR>, Rrx],
-            with_constant!(OPERATION: u8 = self.operation, [0, 1, 2, 3, 4, 5, 8, 10, 11, 13; 14], {
-                let o = Operands { d, ..self.o };
-                match self.sets_flags {
-                    true => Action::compute(o, process::<OPERATION, S, true>),
-                    false => Action::compute(o, process::<OPERATION, S, false>),
-                }
+            S = form as u32,
+            [Immediate, Register, Masked, Shifted<ASR>, Rrx, Rotated, Shifted<LSL>, Shifted<LSR>, Shifted<ROR>],
+            with_constant!(OPERATION: u8 = operation, [0, 1, 2, 3, 4, 5, 8, 10, 11, 13; 14], {
+                Action::compute(o, process::<OPERATION, S, true>)
             })
         )
+    }
+
+    /// The same in the fewest forms and operations, so that most instructions share few handlers.
+    fn simplified(self) -> Self {
+        let Self { operation, sets_flags, o, .. } = self;
+        if sets_flags && operation < ADD {
+            // The carry of its shift is wanted.
+            return self;
+        }
+        let masked = |kind: u8| {
+            let (shift, mask) = as_rotation(kind, o.shift, 32);
+            (Form::Masked, Operands { shift, imm: mask as u32, ..o })
+        };
+        let (form, o) = match self.form {
+            Form::Rotated => (Form::Immediate, o),
+            Form::Register if operation == MOV => (Form::Immediate, Operands { n: o.m, ..o }),
+            Form::Lsl => masked(LSL),
+            Form::Lsr => masked(LSR),
+            Form::Ror => masked(ROR),
+            form => (form, o),
+        };
+        let (operation, o) = match (operation, form) {
+            (MOV, _) => (ADD, o),
+            (SUB, Form::Immediate) if !sets_flags => {
+                (ADD, Operands { imm: o.imm.wrapping_neg(), ..o })
+            }
+            _ => (operation, o),
+        };
+        Self { operation, form, sets_flags, o }
     }
 
     /// Whether it has neither a shift, nor SP or PC where those are special.
@@ -191,7 +240,7 @@ fn process<const OPERATION: u8, S: Source, const FLAGS: bool>(cpu: &mut Cpu, o: 
     let arithmetic = |cpu: &mut Cpu, (result, nzcv): (u32, Nzcv)| {
         cpu.set_r(o.d, result);
         if FLAGS {
-            cpu.nzcv = nzcv;
+            cpu.nzcv.set(nzcv);
         }
     };
     let result = match OPERATION {

@@ -8,7 +8,7 @@ mod operand;
 mod parallel;
 mod saturate;
 
-pub(super) use data::{comparison, conditional};
+pub(super) use data::{comparison, conditional, frequent};
 
 use super::{Family, Fields};
 use crate::cpu::{Operands, PC, ZERO};

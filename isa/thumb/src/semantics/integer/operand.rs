@@ -40,6 +40,8 @@ pub(super) struct Rotated;
 pub(super) struct Register;
 pub(super) struct Shifted<const KIND: u8>;
 pub(super) struct Rrx;
+/// Rm, rotated right by `shift` and masked by `imm`: any shift but ASR, if no carry is wanted.
+pub(super) struct Masked;
 
 impl Source for Immediate {
     #[inline(always)]
@@ -70,6 +72,13 @@ impl<const KIND: u8> Source for Shifted<KIND> {
     }
 }
 
+impl Source for Masked {
+    #[inline(always)]
+    fn get(cpu: &Cpu, o: &Operands) -> (u32, Option<bool>) {
+        (cpu.r(o.m).rotate_right(o.shift.into()) & o.imm, None)
+    }
+}
+
 impl Source for Rrx {
     #[inline(always)]
     fn get(cpu: &Cpu, o: &Operands) -> (u32, Option<bool>) {
@@ -77,17 +86,18 @@ impl Source for Rrx {
     }
 }
 
-/// Which [`Source`] an instruction has, in the order above.
+/// Which [`Source`] an instruction has. One that sets no flags needs only the first five.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Form {
     Immediate,
-    Rotated,
     Register,
+    Masked,
+    Asr,
+    Rrx,
+    Rotated,
     Lsl,
     Lsr,
-    Asr,
     Ror,
-    Rrx,
 }
 
 /// The manual's `DecodeImmShift`: the form, and the amount.

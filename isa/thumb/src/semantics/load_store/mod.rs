@@ -4,6 +4,8 @@ mod exclusive;
 mod multiple;
 mod single;
 
+pub(super) use single::frequent;
+
 use super::{Family, Fields};
 
 pub(super) const GROUPS: &[&[Family]] =

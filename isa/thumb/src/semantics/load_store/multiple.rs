@@ -1,6 +1,6 @@
 //! Loads and stores of two registers, and of lists.
 
-use sim_core::exec::{AccessResult, Bus, Transfer};
+use sim_core::exec::{AccessResult, Accessor, Bus, Transfer};
 use sim_core::memory::Access;
 
 use super::signed;
@@ -41,7 +41,7 @@ fn dual(i: Fields<'_>) -> Action {
     let extra = if i.bit(21) && n != ZERO { offset } else { 0 };
     let o = Operands { d: i.r(12), a: i.r(8), n, imm, extra, ..Operands::NONE };
     let action =
-        if i.bit(20) { Action::access(o, load_dual) } else { Action::access(o, store_dual) };
+        if i.bit(20) { Action::access(o, load_dual) } else { Action::access(o, store_dual()) };
     if i.bit(21) { writing_back(i, n, offset as i32, action) } else { action }
 }
 
@@ -54,12 +54,14 @@ fn load_dual(cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands) -> AccessResult {
     Ok(())
 }
 
-#[inline(always)]
-fn store_dual(cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands) -> AccessResult {
-    let address = words_at(bus, cpu.r(o.n), o.imm, Access::Write)?;
-    bus.write(address, cpu.pair(o.d, o.a))?;
-    cpu.set_r(o.n, cpu.r(o.n).wrapping_add(o.extra));
-    Ok(())
+fn store_dual() -> impl Accessor<Cpu> {
+    #[inline(always)]
+    |cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands| {
+        let address = words_at(bus, cpu.r(o.n), o.imm, Access::Write)?;
+        bus.write(address, cpu.pair(o.d, o.a))?;
+        cpu.set_r(o.n, cpu.r(o.n).wrapping_add(o.extra));
+        Ok(())
+    }
 }
 
 struct List {
@@ -92,7 +94,7 @@ impl List {
         let mut action = with_constant!(
             N: usize = count,
             [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14; 15],
-            if loads { Action::access(o, load::<N>) } else { Action::access(o, store::<N>) }
+            if loads { Action::access(o, load::<N>()) } else { Action::access(o, store::<N>()) }
         );
         if loads && self.registers >> PC != 0 {
             let transfer = if self.n == SP { Transfer::Return } else { Transfer::Jump };
@@ -107,25 +109,29 @@ fn member(o: &Operands, place: usize) -> u8 {
     (if place < 8 { o.imm } else { o.extra } >> (4 * (place % 8))) as u8 & 15
 }
 
-#[inline(always)]
-fn load<const N: usize>(cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands) -> AccessResult {
-    let address = words_at(bus, cpu.r(o.n), o.index as i8 as u32, Access::Read)?;
-    let words: [u32; N] = bus.read(address)?;
-    cpu.set_r(o.n, cpu.r(o.n).wrapping_add(o.count as i8 as u32));
-    for (place, &word) in words.iter().enumerate() {
-        cpu.set_r(member(o, place), word);
+fn load<const N: usize>() -> impl Accessor<Cpu> {
+    #[inline(always)]
+    |cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands| {
+        let address = words_at(bus, cpu.r(o.n), o.index as i8 as u32, Access::Read)?;
+        let words: [u32; N] = bus.read(address)?;
+        cpu.set_r(o.n, cpu.r(o.n).wrapping_add(o.count as i8 as u32));
+        for (place, &word) in words.iter().enumerate() {
+            cpu.set_r(member(o, place), word);
+        }
+        Ok(())
     }
-    Ok(())
 }
 
-#[inline(always)]
-fn store<const N: usize>(cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands) -> AccessResult {
-    let address = words_at(bus, cpu.r(o.n), o.index as i8 as u32, Access::Write)?;
-    let mut words = [0; N];
-    for (place, word) in words.iter_mut().enumerate() {
-        *word = cpu.r(member(o, place));
+fn store<const N: usize>() -> impl Accessor<Cpu> {
+    #[inline(always)]
+    |cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands| {
+        let address = words_at(bus, cpu.r(o.n), o.index as i8 as u32, Access::Write)?;
+        let mut words = [0; N];
+        for (place, word) in words.iter_mut().enumerate() {
+            *word = cpu.r(member(o, place));
+        }
+        bus.write(address, words)?;
+        cpu.set_r(o.n, cpu.r(o.n).wrapping_add(o.count as i8 as u32));
+        Ok(())
     }
-    bus.write(address, words)?;
-    cpu.set_r(o.n, cpu.r(o.n).wrapping_add(o.count as i8 as u32));
-    Ok(())
 }

@@ -1,6 +1,6 @@
 //! Loads and stores of one register, and preloads.
 
-use sim_core::exec::{AccessResult, Bus, Transfer};
+use sim_core::exec::{Accessor, Bus, Frequent, Transfer};
 use sim_core::lanes::Lane;
 
 use super::signed;
@@ -41,6 +41,18 @@ pub(super) const FAMILIES: &[Family] = &[
     // The manual lets a core ignore a preload of code, and Arm's own do.
     family("t2PLI{i12,i8,pci,s}", |_| Action::nothing()),
 ];
+
+pub(in crate::semantics) fn frequent() -> impl Frequent<Cpu> {
+    ().access(load::<u32, Offset>())
+        .access(load::<u32, Register>())
+        .access(load::<u32, Indexed>())
+        .access(load::<u8, Offset>())
+        .access(load::<u8, Indexed>())
+        .access(store::<u32, Offset>())
+        .access(store::<u32, Register>())
+        .access(store::<u32, Indexed>())
+        .access(store::<u8, Indexed>())
+}
 
 /// A way to form an address.
 trait Addressing {
@@ -128,11 +140,11 @@ fn indexed(i: Fields<'_>) -> Action {
 fn transfer<A: Addressing>(i: Fields<'_>, o: Operands) -> Action {
     let load_to = |d: u8| {
         let o = Operands { d, ..o };
-        with_type!(T = kind(i), [u8, u16, u32, i8, i16], Action::access(o, load::<T, A>))
+        with_type!(T = kind(i), [u8, u16, u32, i8, i16], Action::access(o, load::<T, A>()))
     };
     let action = match o.d {
         _ if i.name().contains("STR") => {
-            with_type!(T = kind(i), [u8, u16, u32], Action::access(o, store::<T, A>))
+            with_type!(T = kind(i), [u8, u16, u32], Action::access(o, store::<T, A>()))
         }
         PC if o.n == SP => load_to(PC).then(exchange(PC, Transfer::Return)),
         PC => load_to(PC).then(exchange(PC, Transfer::Jump)),
@@ -149,19 +161,23 @@ fn transfer<A: Addressing>(i: Fields<'_>, o: Operands) -> Action {
     .then(action)
 }
 
-#[inline(always)]
-fn load<T: Lane, A: Addressing>(cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands) -> AccessResult {
-    let value: T = bus.read(A::address(cpu, o).into())?;
-    A::write_back(cpu, o);
-    cpu.set_r(o.d, value.cast());
-    Ok(())
+fn load<T: Lane, A: Addressing>() -> impl Accessor<Cpu> {
+    #[inline(always)]
+    |cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands| {
+        let value: T = bus.read(A::address(cpu, o).into())?;
+        A::write_back(cpu, o);
+        cpu.set_r(o.d, value.cast());
+        Ok(())
+    }
 }
 
-#[inline(always)]
-fn store<T: Lane, A: Addressing>(cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands) -> AccessResult {
-    bus.write(A::address(cpu, o).into(), cpu.r(o.d).cast::<T>())?;
-    A::write_back(cpu, o);
-    Ok(())
+fn store<T: Lane, A: Addressing>() -> impl Accessor<Cpu> {
+    #[inline(always)]
+    |cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands| {
+        bus.write(A::address(cpu, o).into(), cpu.r(o.d).cast::<T>())?;
+        A::write_back(cpu, o);
+        Ok(())
+    }
 }
 
 fn preload(o: Operands) -> Action {

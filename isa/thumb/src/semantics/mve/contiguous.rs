@@ -2,10 +2,10 @@
 //!
 //! `Data` is all the elements, `M` one of them, and `L` a lane.
 
-use std::hint::cold_path;
+use std::convert::identity;
 
 use bytemuck::{Pod, bytes_of, pod_read_unaligned};
-use sim_core::exec::{AccessResult, Bus};
+use sim_core::exec::{Accessor, Bus, Frequent};
 use sim_core::lanes::{Lane, Vector};
 use sim_core::memory::Access;
 
@@ -15,9 +15,9 @@ use crate::semantics::float::addressing::{indexed, with_stack_check};
 use crate::semantics::{Action, Family, Fields, family};
 
 pub(super) const FAMILIES: &[Family] = &[
-    family("MVE_VLDRBU8{,_pre,_post}", |i| load::<Vector, u8, u8>(i, |v| v)),
-    family("MVE_VLDRHU16{,_pre,_post}", |i| load::<Vector, u16, u16>(i, |v| v)),
-    family("MVE_VLDRWU32{,_pre,_post}", |i| load::<Vector, u32, u32>(i, |v| v)),
+    family("MVE_VLDRBU8{,_pre,_post}", |i| load::<Vector, u8, u8>(i, identity)),
+    family("MVE_VLDRHU16{,_pre,_post}", |i| load::<Vector, u16, u16>(i, identity)),
+    family("MVE_VLDRWU32{,_pre,_post}", |i| load::<Vector, u32, u32>(i, identity)),
     family("MVE_VLDRBS16{,_pre,_post}", |i| load::<u64, u8, u16>(i, |v| v.widen::<i8>(0))),
     family("MVE_VLDRBU16{,_pre,_post}", |i| load::<u64, u8, u16>(i, |v| v.widen::<u8>(0))),
     family("MVE_VLDRHS32{,_pre,_post}", |i| load::<u64, u16, u32>(i, |v| v.widen::<i16>(0))),
@@ -35,6 +35,13 @@ pub(super) const FAMILIES: &[Family] = &[
     family("MVE_VSTRH32{,_pre,_post}", store::<u64, u16, u32>),
     family("MVE_VSTRB32{,_pre,_post}", store::<u32, u8, u32>),
 ];
+
+pub(super) fn frequent() -> impl Frequent<Cpu> {
+    ().access_or(load_all::<Vector, u8>(identity), load_active::<Vector, u8, u8>(identity))
+        .access_or(load_all::<Vector, u16>(identity), load_active::<Vector, u16, u16>(identity))
+        .access_or(load_all::<Vector, u32>(identity), load_active::<Vector, u32, u32>(identity))
+        .access_or(store_all::<Vector, u32, u32>(), store_active::<Vector, u32, u32>())
+}
 
 /// A form that changes the width has only three bits for Rn.
 fn operands<M, L>(i: Fields<'_>) -> Operands {
@@ -65,58 +72,84 @@ fn touched<M, L: Lane>(active: u16) -> u128 {
 
 fn load<Data: Pod, M, L: Lane>(i: Fields<'_>, widen: impl Fn(Vector) -> Vector + Copy) -> Action {
     let o = operands::<M, L>(i);
-    let action = Action::access(
-        o,
-        #[inline(always)]
-        move |cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands| {
-            let address = cpu.indexed_address(o);
-            let result = if cpu.is_all_active() {
-                bus.check_alignment::<M>(address, Access::Read)?;
-                widen(Vector::from_low_bytes(bytes_of::<Data>(&bus.read(address)?)))
-            } else {
-                cold_path();
-                let (active, mut result) = (cpu.active_bytes(), Vector::ZERO);
-                if whole_lanes::<L>(active) != 0 {
-                    bus.check_alignment::<M>(address, Access::Read)?;
-                    let data: Data = bus.read_masked(address, touched::<M, L>(active))?;
-                    result = widen(Vector::from_low_bytes(bytes_of(&data)));
-                }
-                cpu.extension.advance(active);
-                result & Vector::from_byte_bits(whole_lanes::<L>(active))
-            };
-            cpu.extension.set(o.d, result);
-            cpu.write_back(o);
-            Ok(())
-        },
-    );
+    let action = Action::access_or(o, load_all::<Data, M>(widen), load_active::<Data, M, L>(widen));
     with_stack_check(i, o, action)
 }
 
-fn store<Data: Pod, M, L: Lane>(i: Fields<'_>) -> Action {
+fn load_all<Data: Pod, M>(widen: impl Fn(Vector) -> Vector + Copy) -> impl Accessor<Cpu> {
     #[inline(always)]
-    fn semantics<Data: Pod, M, L: Lane>(
-        cpu: &mut Cpu,
-        bus: &mut Bus<'_>,
-        o: &Operands,
-    ) -> AccessResult {
-        let (address, elements) = (cpu.indexed_address(o), narrowed::<M, L>(cpu.q(o.d)));
-        let data: Data = pod_read_unaligned(&bytes_of(&elements)[..size_of::<Data>()]);
-        if cpu.is_all_active() {
-            bus.check_alignment::<M>(address, Access::Write)?;
-            bus.write(address, data)?;
-        } else {
-            cold_path();
-            let active = cpu.active_bytes();
-            if whole_lanes::<L>(active) != 0 {
-                bus.check_alignment::<M>(address, Access::Write)?;
-                bus.write_masked(address, data, touched::<M, L>(active))?;
-            }
-            cpu.extension.advance(active);
+    move |cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands| {
+        if !cpu.is_all_active() {
+            return Err(bus.decline());
         }
+        let address = cpu.indexed_address(o);
+        bus.check_alignment::<M>(address, Access::Read)?;
+        let data: Data = bus.read(address)?;
+        cpu.write_back(o);
+        cpu.extension.set(o.d, widen(Vector::from_low_bytes(bytes_of(&data))));
+        Ok(())
+    }
+}
+
+fn load_active<Data: Pod, M, L: Lane>(
+    widen: impl Fn(Vector) -> Vector + Copy,
+) -> impl Accessor<Cpu> {
+    #[inline(always)]
+    move |cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands| {
+        let (address, active) = (cpu.indexed_address(o), cpu.active_bytes());
+        let mut result = Vector::ZERO;
+        if whole_lanes::<L>(active) != 0 {
+            bus.check_alignment::<M>(address, Access::Read)?;
+            let data: Data = bus.read_masked(address, touched::<M, L>(active))?;
+            result = widen(Vector::from_low_bytes(bytes_of(&data)));
+        }
+        cpu.extension.advance(active);
+        cpu.extension.set(o.d, result & Vector::from_byte_bits(whole_lanes::<L>(active)));
         cpu.write_back(o);
         Ok(())
     }
+}
 
+fn store<Data: Pod, M, L: Lane>(i: Fields<'_>) -> Action {
     let o = operands::<M, L>(i);
-    with_stack_check(i, o, Action::access(o, semantics::<Data, M, L>))
+    let action = Action::access_or(o, store_all::<Data, M, L>(), store_active::<Data, M, L>());
+    with_stack_check(i, o, action)
+}
+
+#[inline(always)]
+fn stored<Data: Pod, M, L>(cpu: &Cpu, o: &Operands) -> Data {
+    pod_read_unaligned(&bytes_of(&narrowed::<M, L>(cpu.q(o.d)))[..size_of::<Data>()])
+}
+
+fn store_all<Data: Pod, M, L>() -> impl Accessor<Cpu> {
+    #[inline(always)]
+    |cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands| {
+        if !cpu.is_all_active() {
+            return Err(bus.decline());
+        }
+        let address = cpu.indexed_address(o);
+        bus.check_alignment::<M>(address, Access::Write)?;
+        bus.write(address, stored::<Data, M, L>(cpu, o))?;
+        cpu.write_back(o);
+        Ok(())
+    }
+}
+
+fn store_active<Data: Pod, M, L: Lane>() -> impl Accessor<Cpu> {
+    #[inline(always)]
+    |cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands| {
+        let (address, active) = (cpu.indexed_address(o), cpu.active_bytes());
+        let data: Data = stored::<Data, M, L>(cpu, o);
+        if whole_lanes::<L>(active) != 0 {
+            bus.check_alignment::<M>(address, Access::Write)?;
+            // A store that is not masked faults whole.
+            match cpu.is_all_active() {
+                true => bus.write(address, data)?,
+                false => bus.write_masked(address, data, touched::<M, L>(active))?,
+            }
+        }
+        cpu.extension.advance(active);
+        cpu.write_back(o);
+        Ok(())
+    }
 }

@@ -1,11 +1,12 @@
 //! Floating-point lanes, which obey the standard modes whatever FPSCR says.
 
 use bytemuck::{bytes_of, cast};
+use sim_core::exec::Frequent;
 use sim_core::float::{self, Environment, Format, Rounding, through_singles};
 use sim_core::lanes::{Lane, Vector};
 
 use super::compare::{Relation, comparing, relation};
-use super::lanewise::{exchanged, odd_lanes, unary};
+use super::lanewise::{Semantics, exchanged, odd_lanes, unary};
 use super::predication::first_bytes;
 use super::reduce::into_register;
 use super::{by_lane, operands, width};
@@ -75,6 +76,11 @@ pub(super) const FAMILIES: &[Family] = &[
     }),
 ];
 
+pub(super) fn frequent() -> impl Frequent<Cpu> {
+    type Fma = Fused<false, false>;
+    ().compute_or(on_host::<Fma>(Cpu::set_active), software::<Fma>(Cpu::set_active))
+}
+
 /// Where a first step leaves the sources that it has arranged for the second.
 const LEFT: u8 = Q_SCRATCH[2];
 const RIGHT: u8 = Q_SCRATCH[3];
@@ -124,29 +130,33 @@ fn arithmetic<K: Kernel>(o: Operands) -> Action {
     Action::compute_or(o, usual::<K>, |cpu, o| in_software(cpu, o, K::software, &Cpu::set_active))
 }
 
-/// Singles try the host first. It gives a result only if no lane raises a new flag, and so need
-/// not know which are active.
 fn bind<K: Kernel>(o: Operands, finish: impl Fn(&mut Cpu, &Operands, Vector) + Copy) -> Action {
-    let software = move |cpu: &mut Cpu, o: &Operands| {
-        in_software(cpu, o, K::software, &|cpu, o, result| finish(cpu, o, result))
-    };
     if !is_single(&o) {
-        return Action::compute(o, software);
+        return Action::compute(o, software::<K>(finish));
     }
-    Action::compute_or(
-        o,
-        #[inline(always)]
-        move |cpu: &mut Cpu, o: &Operands| {
-            let floats = |vector: Vector| float::Vector::<f32, 4>::from_bytes(bytes_of(&vector));
-            let sources = [floats(cpu.q(o.d)), floats(cpu.q(o.n)), floats(cpu.second::<u32>(o))];
-            let Some(result) = K::host(sources, &cpu.extension.fp.standard(), o) else {
-                return false;
-            };
-            finish(cpu, o, cast(result.to_bytes()));
-            true
-        },
-        software,
-    )
+    Action::compute_or(o, on_host::<K>(finish), software::<K>(finish))
+}
+
+/// The host gives a result only if no lane raises a new flag, and so need not know which are active.
+fn on_host<K: Kernel>(
+    finish: impl Fn(&mut Cpu, &Operands, Vector) + Copy,
+) -> impl Fn(&mut Cpu, &Operands) -> bool + Copy {
+    #[inline(always)]
+    move |cpu: &mut Cpu, o: &Operands| {
+        let floats = |vector: Vector| float::Vector::<f32, 4>::from_bytes(bytes_of(&vector));
+        let sources = [floats(cpu.q(o.d)), floats(cpu.q(o.n)), floats(cpu.second::<u32>(o))];
+        let Some(result) = K::host(sources, &cpu.extension.fp.standard(), o) else {
+            return false;
+        };
+        finish(cpu, o, cast(result.to_bytes()));
+        true
+    }
+}
+
+fn software<K: Kernel>(finish: impl Fn(&mut Cpu, &Operands, Vector) + Copy) -> impl Semantics {
+    move |cpu: &mut Cpu, o: &Operands| {
+        in_software(cpu, o, K::software, &|cpu, o, result| finish(cpu, o, result))
+    }
 }
 
 #[inline(never)]

@@ -18,8 +18,10 @@ mod scattered;
 mod shift;
 mod width;
 
+use sim_core::exec::Frequent;
+
 use super::{Family, Fields};
-use crate::cpu::{Operands, Q_ZERO, ZERO};
+use crate::cpu::{Cpu, Operands, Q_ZERO, ZERO};
 
 pub(super) const GROUPS: &[&[Family]] = &[
     arithmetic::FAMILIES,
@@ -34,6 +36,10 @@ pub(super) const GROUPS: &[&[Family]] = &[
     shift::FAMILIES,
     width::FAMILIES,
 ];
+
+pub(super) fn frequent() -> impl Frequent<Cpu> {
+    contiguous::frequent().and(reduce::frequent()).and(float::frequent())
+}
 
 /// Qd, Qn and Qm, and:
 ///
@@ -68,16 +74,25 @@ fn lane_type(i: Fields<'_>, bits: u8, types: &[(usize, bool)]) -> u32 {
     best.expect("the family lists each width that it has").0
 }
 
+/// Evaluates `$body` with `$name` as the listed lane type of instruction `$i` that has `$bits`.
+macro_rules! with_lane {
+    ($name:ident = ($i:expr, $bits:expr), [$($lane:ty),+], $body:expr) => {{
+        use sim_core::lanes::Lane;
+        let types = &[$((<$lane as Lane>::BITS, <$lane>::SIGNED)),+];
+        let place = $crate::semantics::mve::lane_type($i, $bits, types);
+        $crate::semantics::with_type!($name = place, [$($lane),+], $body)
+    }};
+}
+use with_lane;
+
 /// A [`Bind`](super::Bind) that gives `Action::$constructor` the result of `$operands` and
 /// `$semantics`, in which `$name` is the listed lane type that has `count` bits.
 macro_rules! by_lane {
-    ($name:ident: [$($lane:ty),+], $constructor:ident, $operands:expr, $semantics:expr) => {
+    ($name:ident: $lanes:tt, $constructor:ident, $operands:expr, $semantics:expr) => {
         |i| {
-            use sim_core::lanes::Lane;
-            use $crate::semantics::{Action, mve, with_type};
+            use $crate::semantics::{Action, mve};
             let o = $operands(i);
-            let place = mve::lane_type(i, o.count, &[$((<$lane as Lane>::BITS, <$lane>::SIGNED)),+]);
-            with_type!($name = place, [$($lane),+], Action::$constructor(o, $semantics))
+            mve::with_lane!($name = (i, o.count), $lanes, Action::$constructor(o, $semantics))
         }
     };
     ($name:ident: $lanes:tt, $constructor:ident, $semantics:expr) => {

@@ -3,24 +3,29 @@
 //! A sum goes to the pair `d` and `a`, of which a short form discards the high word. `mode` says
 //! whether it is added to what they had.
 
+use sim_core::exec::Frequent;
 use sim_core::lanes::{
     Lane, Vector, absolute, absolute_difference, maximum, minimum, sum, sum_of_products,
 };
 
 use super::lanewise::{Semantics, exchanged, odd_lanes};
-use super::{by_lane, operands};
+use super::{by_lane, operands, with_lane};
 use crate::cpu::{Cpu, Operands, SCRATCH};
-use crate::semantics::{Family, Fields, family};
+use crate::semantics::{Action, Family, Fields, family};
 
 pub(super) const FAMILIES: &[Family] = &[
     family(
         "MVE_VADD{,L}V*",
         by_lane!(T: [i8, i16, i32, u8, u16, u32], compute, summing, total::<T>(|_, m| sum::<T>(m))),
     ),
-    family(
-        "MVE_VMLA{,L}DAV{,a}{s,u}*",
-        by_lane!(T: [i8, i16, i32, u8, u16, u32], compute_simd, summing, total::<T>(sum_of_products::<T>)),
-    ),
+    family("MVE_VMLA{,L}DAV{,a}{s,u}*", |i| {
+        let o = summing(i);
+        with_lane!(
+            T = (i, o.count),
+            [i8, i16, i32, u8, u16, u32],
+            Action::compute_or(o, all_products::<T>(), products::<T>())
+        )
+    }),
     family(
         "MVE_VMLA{,L}DAV{,a}x*",
         by_lane!(T: [i8, i16, i32], compute, summing,
@@ -73,6 +78,11 @@ pub(super) const FAMILIES: &[Family] = &[
     ),
 ];
 
+pub(super) fn frequent() -> impl Frequent<Cpu> {
+    ().compute_or(all_products::<i8>(), products::<i8>())
+        .compute_or(all_products::<i16>(), products::<i16>())
+}
+
 /// A short form is encoded as a long one whose high register is the PC.
 fn summing(i: Fields<'_>) -> Operands {
     let a = if i.low(20) == 7 { SCRATCH } else { i.low(20) * 2 + 1 };
@@ -89,9 +99,30 @@ fn total<T: Lane>(terms: impl Fn(Vector, Vector) -> u64 + Copy) -> impl Semantic
     #[inline(always)]
     move |cpu: &mut Cpu, o: &Operands| {
         let active = cpu.take_active_lanes::<T>();
-        let before = if o.mode != 0 { cpu.pair(o.d, o.a) } else { 0 };
-        cpu.set_pair(o.d, o.a, before.wrapping_add(terms(cpu.q(o.n), cpu.q(o.m) & active)));
+        accumulate(cpu, o, terms(cpu.q(o.n), cpu.q(o.m) & active));
     }
+}
+
+#[inline(always)]
+fn accumulate(cpu: &mut Cpu, o: &Operands, sum: u64) {
+    let before = if o.mode != 0 { cpu.pair(o.d, o.a) } else { 0 };
+    cpu.set_pair(o.d, o.a, before.wrapping_add(sum));
+}
+
+/// The sum of products, unless a lane is inactive.
+fn all_products<T: Lane>() -> impl Fn(&mut Cpu, &Operands) -> bool + Copy {
+    #[inline(always)]
+    |cpu: &mut Cpu, o: &Operands| {
+        let is_whole = cpu.is_all_active();
+        if is_whole {
+            accumulate(cpu, o, sum_of_products::<T>(cpu.q(o.n), cpu.q(o.m)));
+        }
+        is_whole
+    }
+}
+
+fn products<T: Lane>() -> impl Semantics {
+    total::<T>(sum_of_products::<T>)
 }
 
 /// The products of the even lanes, less those of the odd ones.
