@@ -17,6 +17,7 @@
 
 mod board;
 mod bottleneck;
+mod cli;
 pub mod compare;
 mod cpu;
 mod disassembly;
@@ -30,6 +31,8 @@ pub mod stats;
 pub mod trace;
 
 pub use board::Board;
+#[doc(hidden)]
+pub use cli::main as command_line;
 pub use cpu::Cpu;
 pub use disassembly::{Disassembler, InPacket, Line, Listing};
 pub use machine::constant_time;

@@ -6,9 +6,8 @@
 use std::io::{self, IsTerminal, Write};
 use std::time::{Duration, Instant};
 
-use sim_iss::Progress;
-
-use crate::report::abbreviated;
+use crate::Progress;
+use crate::cli::report::abbreviated;
 
 const FIRST_DELAY: Duration = Duration::from_millis(1500);
 const REFRESH: Duration = Duration::from_millis(200);

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::error::ErrorKind;
-use sim_iss::Machine;
-use sim_iss::trace::{Start, Window};
 
-use crate::output::OutputFile;
-use crate::simulation::count;
-use crate::terminal;
+use crate::Machine;
+use crate::cli::output::OutputFile;
+use crate::cli::simulation::count;
+use crate::cli::terminal;
+use crate::trace::{Start, Window};
 
 const KANATA_ENDINGS: [&str; 2] = ["kanata", "konata"];
 const KANATA_LENGTH: u64 = 10_000;

@@ -11,13 +11,13 @@ use anyhow::{Result, bail, ensure};
 use clap::{ArgAction, ArgGroup};
 use formats::Format;
 use indicatif::{ProgressBar, ProgressStyle};
-use sim_iss::exegesis::{self, Bench, Counter, Mode, Outcome, Phase, Prepared, Record, Repetition};
-use sim_iss::{Board, Cpu};
 use sim_loader::{GPU_NOT_EXECUTED, plain, printable};
 
-use crate::output::OutputFile;
-use crate::simulation::{count, run_to_end, vector_length};
-use crate::{reports, terminal};
+use crate::cli::output::OutputFile;
+use crate::cli::simulation::{count, run_to_end, vector_length};
+use crate::cli::{reports, terminal};
+use crate::exegesis::{self, Bench, Counter, Mode, Outcome, Phase, Prepared, Record, Repetition};
+use crate::{Board, Cpu};
 
 /// The exit status when nothing was measured.
 const NOTHING: u8 = 1;
@@ -377,20 +377,20 @@ impl Options {
         if let Some(cpu) = cpu.filter(|cpu| self.board.is_some() && cpu.architecture() != "thumb") {
             bail!("a board is for Cortex-M, and {} is none", plain(cpu.name()));
         }
-        let mut options = exegesis::Options::default();
-        options.repetition = self.repetition_mode;
-        options.min_instructions = self.min_instructions;
-        options.loop_body_size = self.loop_body_size;
-        options.max_instructions = self.max_instructions;
-        options.validation_counters = self.validation_counter.clone();
-        options.phase = self.benchmark_phase;
-        options.dummy_counters = self.use_dummy_perf_counters;
-        options.keeps_object = self.dump_object_to_disk.is_some();
-        options.seed = self.random_generator_seed;
-        options.assembler = self.assembler.clone();
-        options.board = self.board.as_ref().map(Board::from_file).transpose()?.unwrap_or_default();
-        options.busy_threads = self.busy_threads;
-        Ok(options)
+        Ok(exegesis::Options {
+            repetition: self.repetition_mode,
+            min_instructions: self.min_instructions,
+            loop_body_size: self.loop_body_size,
+            max_instructions: self.max_instructions,
+            validation_counters: self.validation_counter.clone(),
+            phase: self.benchmark_phase,
+            dummy_counters: self.use_dummy_perf_counters,
+            keeps_object: self.dump_object_to_disk.is_some(),
+            seed: self.random_generator_seed,
+            assembler: self.assembler.clone(),
+            board: self.board.as_ref().map(Board::from_file).transpose()?.unwrap_or_default(),
+            busy_threads: self.busy_threads,
+        })
     }
 }
 

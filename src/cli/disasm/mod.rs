@@ -10,10 +10,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
-use sim_iss::gpu::WaveSize;
-use sim_iss::{Disassembler, Line, Listing};
 
-use crate::terminal;
+use crate::cli::terminal;
+use crate::gpu::WaveSize;
+use crate::{Disassembler, Line, Listing};
 
 /// A pipe holds this much.
 const BUFFER_SIZE: usize = 1 << 16;

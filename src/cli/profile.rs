@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::error::ErrorKind;
-use sim_iss::Machine;
-use sim_iss::profile::Format;
 
-use crate::output::OutputFile;
+use crate::Machine;
+use crate::cli::output::OutputFile;
+use crate::profile::Format;
 
 #[derive(clap::Args)]
 #[group(skip)]

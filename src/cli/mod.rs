@@ -67,7 +67,8 @@ fn arguments() -> Vec<OsString> {
     }
 }
 
-fn main() -> ExitCode {
+/// Does what the arguments of this process say.
+pub fn main() -> ExitCode {
     let outcome = match Cli::parse_from(arguments()).command {
         Command::Run(options) => options.execute(),
         Command::Call(options) => options.execute(),

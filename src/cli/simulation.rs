@@ -12,10 +12,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 use signal_hook::consts::{SIGINT, SIGTERM};
-use sim_iss::{Builder, Cpu, Debugging, Endpoint, Event, Limit, Listener, Machine, Size, Stop};
 
-use crate::progress::ProgressLine;
-use crate::{conditions, report, reports, terminal};
+use crate::cli::progress::ProgressLine;
+use crate::cli::{conditions, report, reports, terminal};
+use crate::{Builder, Cpu, Debugging, Endpoint, Event, Limit, Listener, Machine, Size, Stop};
 
 const SIGPIPE: u8 = 13;
 

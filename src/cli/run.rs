@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::simulation;
+use crate::cli::simulation;
 
 /// Run a program and time it
 #[derive(clap::Args)]

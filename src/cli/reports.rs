@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use sim_iss::Machine;
 
-use crate::output::OutputFile;
-use crate::{profile, report, terminal, trace};
+use crate::Machine;
+use crate::cli::output::OutputFile;
+use crate::cli::{profile, report, terminal, trace};
 
 #[derive(clap::Args)]
 #[group(skip)]

@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use sim_iss::gpu::{Argument, CodeObject, Kernel, KernelStats, Limit, Occupancy, Resources};
 use sim_loader::plain;
+
+use crate::gpu::{Argument, CodeObject, Kernel, KernelStats, Limit, Occupancy, Resources};
 
 pub fn write_code_object(out: &mut impl Write, object: &CodeObject) -> io::Result<()> {
     let index = object.index.map(|index| format!(" {index}")).unwrap_or_default();

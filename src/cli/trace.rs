@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use sim_iss::Machine;
-use sim_iss::trace::Trace;
 
-use crate::output::{OutputFile, Unfinished};
-use crate::timeline;
+use crate::Machine;
+use crate::cli::output::{OutputFile, Unfinished};
+use crate::cli::timeline;
+use crate::trace::Trace;
 
 #[derive(clap::Args)]
 #[group(skip)]

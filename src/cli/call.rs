@@ -11,13 +11,13 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::error::ErrorKind;
-use sim_iss::constant_time::Verdict;
-use sim_iss::stats::Returned;
-use sim_iss::{Argument, Call, Contents, FloatAbi, Stats};
 use sim_loader::plain;
 
-use crate::output::OutputFile;
-use crate::{report, secret, simulation, terminal};
+use crate::cli::output::OutputFile;
+use crate::cli::{report, secret, simulation, terminal};
+use crate::constant_time::Verdict;
+use crate::stats::Returned;
+use crate::{Argument, Call, Contents, FloatAbi, Stats};
 
 /// Time one function of an executable, a shared library, an object or an archive
 #[derive(clap::Args)]

@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 use std::fmt::{self, Display, Formatter};
 
-use sim_iss::Stats;
-use sim_iss::stats::{Call, Causes, Function, Loop, Scope, Thread, rounded};
 use sim_loader::plain;
 use textwrap::WordSplitter::NoHyphenation;
 
-use crate::terminal::{BAR, HEADING, QUIET};
+use crate::Stats;
+use crate::cli::terminal::{BAR, HEADING, QUIET};
+use crate::stats::{Call, Causes, Function, Loop, Scope, Thread, rounded};
 
 const HOTTEST: usize = 5;
 const BUSIEST: usize = 8;

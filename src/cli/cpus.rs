@@ -6,10 +6,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use sim_iss::Cpu;
-use sim_iss::gpu::Gpu;
 
-use crate::terminal::{self, HEADING};
+use crate::Cpu;
+use crate::cli::terminal::{self, HEADING};
+use crate::gpu::Gpu;
 
 const WIDTH: usize = 100;
 const NO_EVIDENCE: &str = "no error against silicon is known";

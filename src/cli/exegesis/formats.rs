@@ -4,9 +4,10 @@ use anyhow::Result;
 use comfy_table::presets::NOTHING;
 use comfy_table::{CellAlignment, Table};
 use serde_json::json;
-use sim_iss::Cpu;
-use sim_iss::exegesis::{Measurement, Mode, Outcome, Record};
 use sim_loader::plain;
+
+use crate::Cpu;
+use crate::exegesis::{Measurement, Mode, Outcome, Record};
 
 /// The version of the JSON format.
 pub const SCHEMA: u32 = 1;

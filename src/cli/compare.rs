@@ -10,13 +10,13 @@ use anyhow::{Context, Result, anyhow, ensure};
 use clap::error::ErrorKind;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
-use sim_iss::compare::{self, Comparison, Side, Threshold, Verdict};
-use sim_iss::stats::SCHEMA;
-use sim_iss::{Argument, Builder, Call, Cpu, Event, Limit, Stats, Stop};
 use sim_loader::{plain, printable};
 
-use crate::output::OutputFile;
-use crate::{FAILED, conditions, report, terminal};
+use crate::cli::output::OutputFile;
+use crate::cli::{FAILED, conditions, report, terminal};
+use crate::compare::{self, Comparison, Side, Threshold, Verdict};
+use crate::stats::SCHEMA;
+use crate::{Argument, Builder, Call, Cpu, Event, Limit, Stats, Stop};
 
 const REGRESSED: u8 = 1;
 

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::builder::{OsStringValueParser, TypedValueParser};
-use sim_iss::{Board, Builder, Frequency, Size};
 
-use crate::simulation::{count, variable, vector_length};
+use crate::cli::simulation::{count, variable, vector_length};
+use crate::{Board, Builder, Frequency, Size};
 
 const SCOPE: &str = "What is measured";
 const SYSTEM: &str = "The guest's system";

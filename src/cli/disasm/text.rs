@@ -2,11 +2,11 @@
 
 use std::io::{self, Write};
 
-use sim_iss::{InPacket, Line, Listing};
 use sim_loader::plain;
 
 use super::hex::Hex;
 use super::kernels;
+use crate::{InPacket, Line, Listing};
 
 // The widths that `llvm-objdump` pads to.
 const ADDRESS_WIDTH: usize = 8;

@@ -7,10 +7,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::Result;
 use clap::error::ErrorKind;
 use signal_hook::consts::{SIGINT, SIGTERM};
-use sim_iss::constant_time::{Check, Verdict};
-use sim_iss::{Argument, Builder, Call, Event};
 
-use crate::progress::ProgressLine;
+use crate::cli::progress::ProgressLine;
+use crate::constant_time::{Check, Verdict};
+use crate::{Argument, Builder, Call, Event};
 
 #[derive(clap::Args)]
 #[group(skip)]

@@ -8,13 +8,13 @@ use anyhow::Result;
 use comfy_table::presets::NOTHING;
 use comfy_table::{CellAlignment, Table};
 use serde::Serialize;
-use sim_iss::compare::Threshold;
-use sim_iss::exegesis::{Analysis, Finding, Origin, Prepared, SkipReason, Skipped, Tolerance};
 
 use super::formats::{Format, SCHEMA, inert, shortened};
 use super::{has_ending, usage, with_progress};
-use crate::output::OutputFile;
-use crate::terminal;
+use crate::cli::output::OutputFile;
+use crate::cli::terminal;
+use crate::compare::Threshold;
+use crate::exegesis::{Analysis, Finding, Origin, Prepared, SkipReason, Skipped, Tolerance};
 
 /// Hardware counts the set-up too, which adds a few percent.
 const USUAL_PERCENT: f64 = 10.0;
