@@ -1,12 +1,9 @@
 //! `sim exegesis --mode=analysis`. The model's figures are those of Arm's guide to Neoverse N1.
 
-#[allow(dead_code, reason = "a refusal here needs a file")]
-mod binary;
-
 use std::fs;
 
-use binary::{Done, assert_mentions, command, sim};
 use serde_json::{Value, json};
+use sim_test_support::binary::{Done, assert_mentions, command, sim};
 
 /// A record without code, as LLVM's own analysis takes it.
 fn record(mode: &str, instruction: &str, value: f64) -> String {

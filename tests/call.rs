@@ -1,12 +1,10 @@
 //! `sim call`, end to end, on the objects of `tests/guests/call`.
 
-mod binary;
-
 use std::fs;
 
-use binary::{Done, assert_mentions, assert_refused, sim};
 use serde_json::{Value, json};
 use sim_iss::{Call, Machine};
+use sim_test_support::binary::{Done, assert_mentions, assert_refused, sim};
 
 const AARCH64: &str = "tests/guests/call/aarch64.o";
 const THUMB: &str = "tests/guests/call/thumb.o";

@@ -1,13 +1,11 @@
 //! The `sim` binary, end to end.
 
-mod binary;
-
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
-use binary::{Done, assert_mentions, assert_refused, command, sim};
 use serde_json::{Value, json};
+use sim_test_support::binary::{Done, assert_mentions, assert_refused, command, sim};
 
 const BEHAVIOUR: &str = "tests/guests/behaviour.elf";
 const BOTTLENECKS: &str = "examples/bottlenecks.elf";

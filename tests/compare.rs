@@ -1,13 +1,11 @@
 //! `sim compare`, on two builds that differ by 10,000 dependent additions and on made-up figures.
 
-mod binary;
-
 use std::fs;
 use std::process::Stdio;
 
-use binary::{Done, assert_mentions, assert_refused, command, sim};
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use serde_json::{Value, json};
+use sim_test_support::binary::{Done, assert_mentions, assert_refused, command, sim};
 use tempfile::TempDir;
 
 const OLD: &str = "tests/guests/regions/chain.elf";

@@ -1,16 +1,13 @@
 //! `sim call --secret`, on the objects of `tests/guests/secret`. Each function there is built to
 //! leak in one way, or in none.
 
-#[allow(dead_code, reason = "a refusal here comes after the result")]
-mod binary;
-
 use std::io::Write;
 use std::ops::ControlFlow;
 use std::process::Stdio;
 
-use binary::{Done, assert_mentions, command, sim};
 use sim_iss::constant_time::{Case, Check, Difference, Leak, Verdict};
 use sim_iss::{Argument, Call, Contents, Event, Machine};
+use sim_test_support::binary::{Done, assert_mentions, command, sim};
 
 const AARCH64: &str = "tests/guests/secret/aarch64.o";
 const THUMB: &str = "tests/guests/secret/thumb.o";

@@ -1,14 +1,11 @@
 //! `sim cpus` has the evidence of `docs/accuracy.md`, and a report on a core without any says so.
 
-#[allow(dead_code, reason = "nothing here is refused")]
-mod binary;
-
 use std::fs;
 use std::process::Command;
 
-use binary::{assert_mentions, sim};
 use serde_json::Value;
 use sim_iss::Cpu;
+use sim_test_support::binary::{assert_mentions, sim};
 use sim_test_support::project_file;
 
 const PROGRAM: &str = "tests/guests/traced.elf";

@@ -1,17 +1,14 @@
 //! `sim exegesis` on generated snippets. Snippet files need an assembler, and are among the oracle tests.
 
-#[allow(dead_code, reason = "a refusal here may have several lines")]
-mod binary;
-
 use std::fs;
 
-use binary::{Done, assert_mentions, command, sim};
 use serde_json::Value;
 use sim_aarch64::decode::{Instruction, RegisterFile, decode};
 use sim_aarch64::timing::{Costs, role};
 use sim_core::model::{RuleCache, Schedule};
 use sim_iss::Cpu;
 use sim_iss::exegesis::{Bench, Mode, Options, Outcome, Phase, Prepared, Record};
+use sim_test_support::binary::{Done, assert_mentions, command, sim};
 use sim_test_support::processor;
 
 fn exegesis(arguments: &str) -> Done {

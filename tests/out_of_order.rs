@@ -3,25 +3,19 @@
 //! Measured figures are from ocxtal/insn_bench_aarch64: `aws_graviton2.md` for Neoverse N1, and
 //! `aws_graviton3.md` for Neoverse V1.
 
-mod binary;
+mod called;
 
 use std::fs;
 
-use binary::{assert_refused, sim};
 use serde_json::Value;
+use sim_test_support::binary::{assert_refused, sim};
 
 const GUEST: &str = "tests/guests/wide-cores.elf";
 const REPETITIONS: f64 = 9_600.0;
 
-/// Of a function of `guests/wide-cores.S`.
-fn stats(cpu: &str, function: &str) -> Value {
-    let done = sim(&["call", GUEST, function, "--cpu", cpu, "--stats-json", "-"]);
-    serde_json::from_str(&done.out).expect(&done.err)
-}
-
-/// The cycles of one repetition.
+/// The cycles of one repetition in a function of `guests/wide-cores.S`.
 fn time(cpu: &str, function: &str) -> f64 {
-    stats(cpu, function)["cycles"].as_f64().unwrap() / REPETITIONS
+    called::cycles(GUEST, cpu, function) / REPETITIONS
 }
 
 #[track_caller]
@@ -71,7 +65,9 @@ fn a_place_in_a_queue_is_kept_for_the_hold() {
 /// A few of its 100 exits may be missed while the predictor learns.
 #[test]
 fn the_exit_of_a_short_loop_that_a_jump_closes_is_predicted() {
-    let missed = stats("neoverse-n1", "top_tested")["branches"]["mispredicted"].as_u64().unwrap();
+    let done = sim(&["call", GUEST, "top_tested", "--cpu", "neoverse-n1", "--stats-json", "-"]);
+    let stats: Value = serde_json::from_str(&done.out).expect(&done.err);
+    let missed = stats["branches"]["mispredicted"].as_u64().unwrap();
     assert!(missed <= 5, "{missed}");
 }
 

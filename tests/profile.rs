@@ -1,15 +1,13 @@
 //! `--profile`, end to end. The counts of calls are those in the guests' sources.
 
-mod binary;
-
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use binary::{assert_mentions, assert_refused, sim};
 use serde_json::Value;
 use sim_iss::profile::{Format, Profile};
 use sim_iss::{Cpu, Machine};
+use sim_test_support::binary::{assert_mentions, assert_refused, sim};
 use sim_test_support::project_file;
 
 const BOTTLENECKS: &str = "examples/bottlenecks.elf";

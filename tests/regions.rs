@@ -1,9 +1,7 @@
 //! Marked regions. The guests' sources give the length of each.
 
-mod binary;
-
-use binary::{assert_mentions, assert_refused, sim};
 use serde_json::{Value, json};
+use sim_test_support::binary::{assert_mentions, assert_refused, sim};
 
 const CHAIN: &str = "tests/guests/regions/chain.elf";
 const EXAMPLE: &str = "examples/regions.elf";

@@ -1,15 +1,13 @@
 //! `--trace` and `--timeline`, end to end, on each kind of pipeline.
 
-#[path = "../binary/mod.rs"]
-mod binary;
 mod timeline;
 mod trace;
 
 use std::fs;
 use std::process::Stdio;
 
-use binary::Done;
 use serde_json::Value;
+use sim_test_support::binary::{self, Done};
 use sim_test_support::project_file;
 
 /// A call of `dot` on each kind of pipeline.
@@ -56,10 +54,7 @@ fn simulate(line: &str) -> Outcome {
     let words: Vec<_> = line.split(' ').collect();
     let mut command = binary::command(&words[..1]);
     command.arg(project_file(words[1])).args(&words[2..]).args(["--stats-json", "stats.json"]);
-    let output = command.current_dir(&folder).env_clear().stdin(Stdio::null()).output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    let status = output.status.code().unwrap();
-    let done = Done { status, out: text(output.stdout), err: text(output.stderr) };
+    let done = Done::of(command.current_dir(&folder).env_clear().stdin(Stdio::null()));
     let mut outcome = Outcome { done, stats: Value::Null, folder };
     outcome.stats = serde_json::from_str(&outcome.file("stats.json")).unwrap();
     outcome.stats["host"].take();

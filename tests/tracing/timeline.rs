@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use sim_iss::trace::{Cause, Producer, Row, Start, Timeline, Window};
 use sim_iss::{Builder, Call, Cpu, Machine};
+use sim_test_support::binary::{assert_mentions, assert_refused};
 use sim_test_support::project_file;
 
-use crate::binary::{assert_mentions, assert_refused};
 use crate::trace::lines;
 use crate::{DOTS, RUNS, assert_usage_error, retired, simulate, simulate_with};
 

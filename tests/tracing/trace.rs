@@ -9,9 +9,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use sim_iss::trace::Trace;
 use sim_iss::{Event, Machine, Stop};
+use sim_test_support::binary::{assert_mentions, assert_refused, command, sim};
 use sim_test_support::project_file;
 
-use crate::binary::{assert_mentions, assert_refused, command, sim};
 use crate::{DOTS, Outcome, RUNS, assert_usage_error, retired, simulate, simulate_with};
 
 #[derive(Debug)]

@@ -2,16 +2,13 @@
 //!
 //! A failure prints its seed; `SEED=n` repeats that run.
 
-#[allow(dead_code, reason = "this reads the listing itself, to outlive crashes")]
-mod llvm_mc;
-#[allow(dead_code, reason = "the corners are those of other instruction sets")]
-mod random;
-
 use std::collections::{BTreeMap, HashSet};
 
 use fastrand::Rng;
 use sim_amdgpu::{Encoding, Field, File, Gpu, Instruction, LONGEST, Target, Value, WaveSize};
 use sim_amdgpu::{decode, encodings};
+use sim_test_support::llvm_mc;
+use sim_test_support::random;
 
 /// One of each family, and those with opcodes of their own.
 const GPUS: [&str; 13] = [

@@ -1,13 +1,11 @@
 //! `sim call` on compiled code, whose sources are in `call/`, against QEMU and LLD.
 
-mod commands;
-
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use commands::{SIM, succeed};
 use serde_json::Value;
+use sim_test_support::commands::{SIM, succeed};
 use sim_test_support::project_file;
 
 const SYSROOT: &str = "/usr/aarch64-linux-gnu";

@@ -2,15 +2,14 @@
 //!
 //! A failure prints its seed; `SEED=n` repeats that run.
 
-mod llvm_mc;
-mod random;
+use std::collections::BTreeMap;
 
 use fastrand::Rng;
-use llvm_mc::Listed;
 use sim_aarch64::decode::{Opcode, RegisterClass, decode_for};
 use sim_aarch64::disasm;
 use sim_aarch64::features::Features;
-use std::collections::BTreeMap;
+use sim_test_support::llvm_mc::{self, Listed};
+use sim_test_support::random;
 
 /// What is compared of a word that decodes.
 #[derive(Debug, PartialEq)]

@@ -1,14 +1,12 @@
 //! `sim exegesis` with LLVM's assemblers, with `llvm-exegesis-22` on both sides of it, and against QEMU.
 
-mod commands;
-
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use commands::{SIM, succeed};
 use sim_iss::Cpu;
 use sim_iss::exegesis::{Bench, Mode, Options, Phase, Record, Repetition};
+use sim_test_support::commands::{SIM, succeed};
 
 const V2: &str = "neoverse-v2";
 const LLVM_V2: &str = "--mtriple=aarch64-linux-gnu --mcpu=neoverse-v2 --random-generator-seed=1";

@@ -2,9 +2,6 @@
 //!
 //! A failure prints its seed; `SEED=n` repeats that run.
 
-#[allow(dead_code, reason = "the cases draw their own words")]
-mod random;
-
 use std::fs::{self, File};
 use std::path::Path;
 use std::process::{Command, Output};
@@ -12,6 +9,7 @@ use std::process::{Command, Output};
 use sim_iss::{Cpu, Machine, Stop};
 use sim_test_support::cases::{Aarch64, Draw, Hexagon, RECORDED_CASES, Suite, Sve, Thumb};
 use sim_test_support::project_file;
+use sim_test_support::random;
 
 fn input_file<S: Suite>(draw: Draw) -> tempfile::NamedTempFile {
     let file = tempfile::NamedTempFile::new().unwrap();

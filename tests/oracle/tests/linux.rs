@@ -1,6 +1,5 @@
 //! Compiled Linux programs, whose sources are in `linux/`, on `sim` and on QEMU.
 
-mod commands;
 mod hexagon;
 #[path = "linux/protection.rs"]
 mod protection;
@@ -15,8 +14,8 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::Command;
 
-use commands::{SIM, succeed};
 use sim_loader::{Architecture, Elf};
+use sim_test_support::commands::{SIM, succeed};
 use sim_test_support::{QEMU_HEXAGON, project_file};
 use tempfile::TempDir;
 

@@ -1,15 +1,13 @@
 //! Profiles, in `callgrind_annotate` and in Chromium, and of programs that need a compiler.
 
-mod commands;
-
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
 
-use commands::{SIM, succeed};
 use serde_json::Value;
+use sim_test_support::commands::{SIM, succeed};
 use sim_test_support::project_file;
 use tempfile::TempDir;
 

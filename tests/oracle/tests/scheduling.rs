@@ -2,8 +2,6 @@
 //!
 //! A failure prints its seed; `SEED=n` repeats that run.
 
-mod random;
-
 use std::collections::{BTreeMap, BTreeSet};
 use std::process::Command;
 
@@ -11,6 +9,7 @@ use sim_aarch64::decode::{Instruction, Opcode, decode};
 use sim_aarch64::disasm;
 use sim_aarch64::timing::{CATALOGUE, Costs, SCHEDULES, VOCABULARY};
 use sim_core::model::{Cost, Model, PipeDefinition, Schedule, Table};
+use sim_test_support::random;
 
 /// What `llvm-mca` shows of a scheduling class.
 #[derive(Debug, PartialEq)]

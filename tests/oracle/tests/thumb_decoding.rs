@@ -3,16 +3,14 @@
 //!
 //! A failure prints its seed; `SEED=n` repeats that run.
 
-mod llvm_mc;
-#[allow(dead_code, reason = "Thumb's fields are elsewhere than those of `cornered_bits`")]
-mod random;
+use std::collections::BTreeMap;
 
 use fastrand::Rng;
-use llvm_mc::Listed;
+use sim_test_support::llvm_mc::{self, Listed};
+use sim_test_support::random;
 use sim_thumb::decode::{Instruction, Opcode, RegisterFile, decode, decode_for, is_wide};
 use sim_thumb::disasm::{self, State};
 use sim_thumb::features::Features;
-use std::collections::BTreeMap;
 
 const ADDS: u32 = 0x3001;
 const VADD: u32 = 0xef00_0848;

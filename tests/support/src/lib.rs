@@ -1,7 +1,12 @@
-//! Random cases and programs for tests and benchmarks. A seed always gives the same ones.
+//! What tests and benchmarks share: ways to run `sim` and other tools, and random cases and
+//! programs, of which a seed always gives the same ones.
 
+pub mod binary;
 pub mod cases;
+pub mod commands;
+pub mod llvm_mc;
 pub mod programs;
+pub mod random;
 pub mod timed_hexagon;
 pub mod timed_thumb;
 mod values;

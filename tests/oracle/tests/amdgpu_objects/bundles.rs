@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::json;
+use sim_test_support::commands::succeed;
 
-use crate::commands::succeed;
 use crate::tools::*;
 
 /// In the order that clang bundles them.

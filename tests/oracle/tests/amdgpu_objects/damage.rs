@@ -3,10 +3,11 @@
 use std::fs;
 
 use sim_iss::{Disassembler, Listing};
+use sim_test_support::binary::Done;
 use sim_test_support::project_file;
+use sim_test_support::random::seeded;
 
 use crate::bundles::{BUNDLED, DEVICE_ONLY, with_zlib};
-use crate::random::seeded;
 use crate::tools::*;
 
 const TRIES: usize = 600;
@@ -40,7 +41,7 @@ fn damage_is_named_and_the_code_is_still_listed() {
         let mut damaged = sound.clone();
         damaged[at..][..bytes.len()].copy_from_slice(bytes);
         let file = folder.write("damaged", damaged);
-        let Outcome { status, out, err } = sim("disasm", &file, &[]);
+        let Done { status, out, err } = sim("disasm", &file, &[]);
         assert!(status == 0 && err.contains("warning") && err.contains(words), "{words}: {err}");
         assert_same_code(&out, &code, words);
         assert!(sim("disasm", &file, &["--stats"]).out.contains("limited by"), "{words}");

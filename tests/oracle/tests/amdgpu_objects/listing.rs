@@ -5,9 +5,9 @@ use std::process::Command;
 
 use serde_json::json;
 use sim_iss::gpu::Gpu;
+use sim_test_support::commands::succeed;
 use sim_test_support::project_file;
 
-use crate::commands::succeed;
 use crate::tools::*;
 
 const WAVE64: &str = "-mwavefrontsize64";

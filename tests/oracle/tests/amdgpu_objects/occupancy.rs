@@ -5,8 +5,8 @@ use std::fmt::Write;
 use fastrand::Rng;
 use serde_json::{Value, json};
 use sim_iss::gpu::{Family, Gpu};
+use sim_test_support::random::seeded;
 
-use crate::random::seeded;
 use crate::tools::{Folder, disasm_json};
 
 /// For each GPU and wave size, unless `KERNELS` says otherwise.

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::Value;
+use sim_test_support::binary::Done;
+use sim_test_support::commands::{SIM, succeed};
 use sim_test_support::project_file;
 use tempfile::TempDir;
-
-use crate::commands::{SIM, succeed};
 
 /// A folder for the files of one test.
 pub struct Folder(TempDir);
@@ -51,21 +51,13 @@ impl Folder {
     }
 }
 
-pub struct Outcome {
-    pub status: i32,
-    pub out: String,
-    pub err: String,
-}
-
-pub fn sim(command: &str, file: &Path, options: &[&str]) -> Outcome {
-    let output = Command::new(&*SIM).arg(command).arg(file).args(options).output().unwrap();
-    let [out, err] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
-    Outcome { status: output.status.code().unwrap(), out, err }
+pub fn sim(command: &str, file: &Path, options: &[&str]) -> Done {
+    Done::of(Command::new(&*SIM).arg(command).arg(file).args(options))
 }
 
 /// What `sim disasm` prints, which must be with no warning.
 pub fn disasm(file: &Path, options: &[&str]) -> String {
-    let Outcome { status, out, err } = sim("disasm", file, options);
+    let Done { status, out, err } = sim("disasm", file, options);
     assert_eq!((status, &*err), (0, ""), "{options:?}");
     out
 }
@@ -76,8 +68,8 @@ pub fn disasm_json(file: &Path, options: &[&str]) -> Vec<Value> {
 }
 
 #[track_caller]
-pub fn assert_refused(outcome: Outcome, words: &str) {
-    let Outcome { status, err, .. } = outcome;
+pub fn assert_refused(outcome: Done, words: &str) {
+    let Done { status, err, .. } = outcome;
     assert!(status == 125 && err.contains(words), "{status}: {err}");
 }
 

@@ -1,7 +1,8 @@
 use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
 
-use crate::commands::SIM;
+use sim_test_support::commands::SIM;
+
 use crate::session::Client::Gdb;
 use crate::session::{Guest, Isa};
 

@@ -1,8 +1,6 @@
 //! The real GDB and LLDB on `sim --gdb`. Expected values follow from the guests' sources.
 
 mod armv9;
-#[path = "../commands/mod.rs"]
-mod commands;
 mod connections;
 mod gdb;
 mod lldb;

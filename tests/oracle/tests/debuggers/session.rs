@@ -6,10 +6,9 @@ use std::path::PathBuf;
 use std::process::{Child, ChildStderr, Command, Stdio};
 
 use serde_json::Value;
+use sim_test_support::commands::{SIM, succeed};
 use sim_test_support::project_file;
 use tempfile::TempDir;
-
-use crate::commands::{SIM, succeed};
 
 /// Commands, each with something that its output must contain, whatever the spacing.
 pub type Script<'a> = [(&'a str, &'a str)];

@@ -3,21 +3,18 @@
 //!
 //! A failure prints its seed; `SEED=n` repeats that run.
 
-#[allow(dead_code, reason = "LLVM lists a packet, and not an instruction")]
-#[path = "../llvm_mc/mod.rs"]
-mod llvm_mc;
 mod packets;
 mod purposes;
-#[allow(dead_code, reason = "Hexagon's fields are elsewhere than those of `cornered_bits`")]
-#[path = "../random/mod.rs"]
-mod random;
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
 use packets::{Kinds, packet_of, word_of};
 use sim_hexagon::decode::{Opcode, PARSE_BITS, decode_packet};
 use sim_hexagon::disasm::{Listing, packet_text};
 use sim_hexagon::features::Features;
-use std::collections::{BTreeMap, BTreeSet};
+use sim_test_support::llvm_mc;
+use sim_test_support::random;
 
 const EVERY_EXTENSION: &[&str] = &["hvxv81", "hvx-qfloat", "hvx-ieee-fp", "audio", "cabac"];
 

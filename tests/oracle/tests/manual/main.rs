@@ -1,7 +1,5 @@
 //! The commands of the manual work, and print what it shows.
 
-#[path = "../commands/mod.rs"]
-mod commands;
 mod page;
 
 use sim_test_support::project_file;

@@ -19,9 +19,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
+use sim_test_support::commands::{SIM, succeed};
 use sim_test_support::project_file;
-
-use crate::commands::{SIM, succeed};
 
 enum Role {
     Commands { status: u8 },

@@ -1,13 +1,10 @@
 //! The markers of `examples/sim_region.h`, through each compiler and on QEMU.
 
-#[path = "../commands/mod.rs"]
-mod commands;
-
 use std::path::Path;
 use std::process::Command;
 
-use commands::{SIM, succeed};
 use serde_json::{Value, json};
+use sim_test_support::commands::{SIM, succeed};
 use sim_test_support::project_file;
 use tempfile::TempDir;
 

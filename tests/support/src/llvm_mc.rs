@@ -7,12 +7,13 @@ use std::process::Command;
 /// What LLVM makes of an instruction.
 #[derive(Debug)]
 pub struct Listed {
+    /// LLVM's name.
     pub opcode: String,
     /// Each is `Imm` or `Reg`, and its value or name.
     pub operands: Vec<(String, String)>,
     /// With one space after the mnemonic, and no comment.
     pub text: String,
-    #[allow(dead_code, reason = "not every instruction set is asked")]
+    /// Whether it drew a warning.
     pub is_unpredictable: bool,
 }
 
