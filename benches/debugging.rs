@@ -1,22 +1,21 @@
 //! What a debugger costs: `continue` beside a plain run, and a step back after a long run.
 
-use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
-use std::ops::ControlFlow;
 use std::os::unix::net::UnixStream;
-use std::thread;
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use criterion::{Criterion, SamplingMode, Throughput};
-use sim_iss::{Debugging, Endpoint, Listener, Machine};
 use sim_loader::Elf;
+use sim_test_support::binary::command;
 use sim_test_support::project_file;
 
 const GUEST: &str = "tests/guests/endless.elf";
 
-fn machine(instructions: u64) -> Machine {
-    let builder = Machine::builder(project_file(GUEST)).max_instructions(instructions);
-    builder.stdout(File::create("/dev/null").unwrap()).build().unwrap()
+fn sim(instructions: u64) -> Command {
+    let mut sim = command(&["run", GUEST, "--max-instructions", &instructions.to_string()]);
+    sim.stdout(Stdio::null()).stderr(Stdio::piped());
+    sim
 }
 
 /// Sends a packet, and gives the time until an answer that starts as `expected` does.
@@ -34,10 +33,9 @@ fn ask(link: &mut BufReader<UnixStream>, packet: &str, expected: &str) -> Durati
 fn debug(instructions: u64) -> [Duration; 2] {
     let directory = tempfile::tempdir().unwrap();
     let socket = directory.path().join("socket");
-    let listener = Listener::bind(&Endpoint::Socket(socket.clone())).unwrap();
-    let server = thread::spawn(move || {
-        machine(instructions).debug(Debugging::new(listener), |_| ControlFlow::Continue(()));
-    });
+    let mut server = sim(instructions).arg("--gdb").arg(&socket).spawn().unwrap();
+    // Its first line says that it listens.
+    BufReader::new(server.stderr.as_mut().unwrap()).skip_until(b'\n').unwrap();
     let link = &mut BufReader::new(UnixStream::connect(socket).unwrap());
     // `_start` shares a page with the hot code, and never gets past its call of `main`.
     let entry = Elf::open(&project_file(GUEST)).unwrap().entry();
@@ -47,7 +45,7 @@ fn debug(instructions: u64) -> [Duration; 2] {
     // The limit is SIGXCPU.
     let times = [ask(link, "vCont;c", "T18"), ask(link, "bs", "T05")];
     ask(link, "k", "OK");
-    server.join().unwrap();
+    server.wait().unwrap();
     times
 }
 
@@ -60,7 +58,9 @@ fn main() {
         bencher.iter_custom(|runs| (0..runs).map(|_| debug(1_000_000_000)[1]).sum());
     });
     group.throughput(Throughput::Elements(SHORT));
-    group.bench_function("plain run", |bencher| bencher.iter(|| machine(SHORT).run()));
+    group.bench_function("plain run", |bencher| {
+        bencher.iter(|| assert_eq!(sim(SHORT).output().unwrap().status.code(), Some(124)));
+    });
     group.bench_function("continue", |bencher| {
         bencher.iter_custom(|runs| (0..runs).map(|_| debug(SHORT)[0]).sum());
     });

@@ -2,12 +2,15 @@
 //!
 //! Needs clang-22, lld-22, llvm-22 and Debian's AArch64 cross libraries.
 
+mod processes;
+
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::Command;
+use std::time::Instant;
 
 use criterion::{Criterion, SamplingMode, Throughput};
+use processes::{briefly, run};
 use sim_iss::{Disassembler, Listing};
 use sim_test_support::project_file;
 
@@ -19,11 +22,6 @@ const GPUS: [&str; 2] = ["gfx942", "gfx1100"];
 /// How many times the test kernels are linked into a GPU's large object.
 const COPIES: usize = 150;
 
-fn run(command: &mut Command) {
-    let status = command.stdout(Stdio::null()).status();
-    assert!(status.as_ref().is_ok_and(|it| it.success()), "{command:?}: {status:?}");
-}
-
 /// Compiling so much code would take minutes, so one object is linked under many names.
 fn large_code_object(gpu: &str, folder: &Path) -> PathBuf {
     const PREFIX: &[u8] = b"test_";
@@ -31,7 +29,7 @@ fn large_code_object(gpu: &str, folder: &Path) -> PathBuf {
     let mut clang = Command::new("clang-22");
     clang.args(["-cl-std=CL2.0", "--target=amdgcn-amd-amdhsa", "-nogpulib", "-O2", "-w", "-c"]);
     clang.arg(format!("-mcpu={gpu}")).arg(project_file("tests/guests/gpu/kernels.cl"));
-    run(clang.arg("-o").arg(&object));
+    run(clang.arg("-o").arg(&object), &[0]);
 
     let mut bytes = fs::read(object).expect("clang wrote it");
     let names: Vec<_> = (0..bytes.len()).filter(|&at| bytes[at..].starts_with(PREFIX)).collect();
@@ -45,7 +43,7 @@ fn large_code_object(gpu: &str, folder: &Path) -> PathBuf {
         fs::write(&path, &bytes).expect("the folder is writable");
         linker.arg(path);
     }
-    run(linker.arg("-shared").arg("-o").arg(&linked));
+    run(linker.arg("-shared").arg("-o").arg(&linked), &[0]);
     linked
 }
 
@@ -69,7 +67,7 @@ fn compare(criterion: &mut Criterion, name: &str, file: &Path) {
         group.bench_function(tool, |bencher| {
             bencher.iter(|| {
                 let start = Instant::now();
-                run(Command::new(program).arg(option).arg(file));
+                run(Command::new(program).arg(option).arg(file), &[0]);
                 times.push(start.elapsed());
             });
         });
@@ -87,11 +85,7 @@ fn compare(criterion: &mut Criterion, name: &str, file: &Path) {
 }
 
 fn main() {
-    let briefly = Criterion::default()
-        .sample_size(10)
-        .warm_up_time(Duration::from_secs(1))
-        .measurement_time(Duration::from_secs(3));
-    let mut criterion = briefly.configure_from_args();
+    let mut criterion = briefly();
     for (name, file) in AARCH64_LIBRARIES {
         compare(&mut criterion, name, file.as_ref());
     }

@@ -1,13 +1,12 @@
-//! What `--profile` costs: each program plainly, with a profile kept, and with its page made too.
+//! What `--profile` costs, as whole processes: each program plainly, with the profile that is least
+//! work to write, and with its page.
 
-use std::fs::File;
-use std::io;
-use std::time::Duration;
+mod processes;
 
-use criterion::{BatchSize, Criterion, Throughput};
-use sim_iss::Machine;
-use sim_iss::profile::Format;
-use sim_test_support::project_file;
+use criterion::{SamplingMode, Throughput};
+use processes::{briefly, run};
+use serde_json::Value;
+use sim_test_support::binary::{Done, command};
 
 /// A name, a file and its arguments. The last is nearly all interrupts and calls.
 const PROGRAMS: [(&str, &str, &[&str]); 4] = [
@@ -16,44 +15,33 @@ const PROGRAMS: [(&str, &str, &[&str]); 4] = [
     ("hexagon", "examples/hexagon/hvx.elf", &[]),
     ("interrupts", "tests/guests/firmware/m55.elf", &["doze"]),
 ];
-const MOST_INSTRUCTIONS: u64 = 30_000_000;
-
-fn run_with_profile(machine: &mut Machine) {
-    machine.start_profile().expect("there is timing");
-    machine.run();
-}
-
-fn run_with_page(machine: &mut Machine) {
-    run_with_profile(machine);
-    let profile = machine.profile().expect("it was started");
-    profile.write(Format::Html, io::sink()).expect("a sink takes anything");
-}
+/// A program ends, or reaches the limit.
+const STATUSES: [i32; 2] = [0, 124];
 
 fn main() {
-    let briefly = Criterion::default()
-        .sample_size(10)
-        .warm_up_time(Duration::from_secs(1))
-        .measurement_time(Duration::from_secs(3));
-    let mut criterion = briefly.configure_from_args();
+    let mut criterion = briefly();
+    let folder = tempfile::tempdir().expect("a temporary folder");
     for (name, file, arguments) in PROGRAMS {
-        let setup = || {
-            let silent = File::create("/dev/null").expect("a null device");
-            let builder = Machine::builder(project_file(file)).args(arguments).stdout(silent);
-            builder.max_instructions(MOST_INSTRUCTIONS).build().expect("the program loads")
+        let sim = |report: Option<(&str, &str)>| {
+            let mut sim = command(&[&["run", file, "--max-instructions=30M"], arguments].concat());
+            if let Some((option, output)) = report {
+                sim.arg(option).arg(folder.path().join(output));
+            }
+            sim
         };
-        let mut counter = setup();
-        counter.run();
+        let counted = Done::of(&mut sim(Some(("--stats-json", "stats"))));
+        let stats = std::fs::read(folder.path().join("stats")).expect(&counted.err);
+        let stats: Value = serde_json::from_slice(&stats).expect("it is JSON");
         let mut group = criterion.benchmark_group(format!("profile-{name}"));
-        group.throughput(Throughput::Elements(counter.stats().instructions));
-        group.bench_function("plain", |bencher| {
-            bencher.iter_batched_ref(setup, Machine::run, BatchSize::PerIteration);
-        });
-        group.bench_function("profiled", |bencher| {
-            bencher.iter_batched_ref(setup, run_with_profile, BatchSize::PerIteration);
-        });
-        group.bench_function("with-page", |bencher| {
-            bencher.iter_batched_ref(setup, run_with_page, BatchSize::PerIteration);
-        });
+        group.sampling_mode(SamplingMode::Flat);
+        group.throughput(Throughput::Elements(stats["instructions"].as_u64().expect("a count")));
+        for (mode, report) in [
+            ("plain", None),
+            ("profiled", Some(("--profile", "out.folded"))),
+            ("with-page", Some(("--profile", "out.html"))),
+        ] {
+            group.bench_function(mode, |bencher| bencher.iter(|| run(&mut sim(report), &STATUSES)));
+        }
     }
     criterion.final_summary();
 }

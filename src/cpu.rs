@@ -143,7 +143,7 @@ impl Cpu {
 
     /// Those of [`Self::names`] that are made from LLVM's data alone: each is an outline around its
     /// own table, or is timed as the nearest CPU.
-    pub fn derived_names() -> impl Iterator<Item = &'static str> {
+    pub(crate) fn derived_names() -> impl Iterator<Item = &'static str> {
         names_of(aarch64::OTHER_MODELS)
     }
 
@@ -204,7 +204,7 @@ impl Cpu {
     }
 
     /// The CPU of an AArch64 program for which none was chosen.
-    pub fn default_aarch64() -> Self {
+    pub(crate) fn default_aarch64() -> Self {
         Self::named(aarch64::DEFAULT_CPU).expect("the default is a built-in model")
     }
 

@@ -14,30 +14,42 @@
 //! # Ok(())
 //! # }
 //! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | choose a CPU, or the memory around a Cortex-M | [`Cpu`], [`Board`] |
+//! | run a program | [`Machine::builder`], [`Builder`], [`Stop`] |
+//! | time one function | [`Builder::call`], [`Call`], [`Argument`] |
+//! | read the figures | [`Machine::stats`], [`Stats`] |
+//! | disassemble | [`Disassembler`] |
+//!
+//! What these pages show follows semantic versioning. Hidden items, the wording of messages and the
+//! cycles that a model gives do not. Profiles, traces, comparisons, exegesis and debugging are the
+//! `sim` command's alone.
 
 mod board;
 mod bottleneck;
 mod cli;
-pub mod compare;
+mod compare;
 mod cpu;
 mod disassembly;
-pub mod exegesis;
-pub mod gpu;
+mod exegesis;
+mod gpu;
 mod hints;
 mod machine;
-pub mod profile;
+mod profile;
 mod program;
 pub mod stats;
-pub mod trace;
+mod trace;
 
 pub use board::Board;
+/// No part of the promise: it is public only for `src/main.rs`.
 #[doc(hidden)]
 pub use cli::main as command_line;
 pub use cpu::Cpu;
 pub use disassembly::{Disassembler, InPacket, Line, Listing};
-pub use machine::constant_time;
 pub use machine::{Argument, Call, Contents, FloatAbi};
-pub use machine::{Builder, Debugging, Event, Fault, Limit, Machine, Progress, Sleeper, Stop};
+pub use machine::{Builder, Fault, Limit, Machine, Stop};
+use machine::{Event, Progress};
 pub use sim_core::model::{Frequency, Size};
-pub use sim_gdb::{Endpoint, Listener};
 pub use stats::Stats;

@@ -2,11 +2,8 @@
 //! leak in one way, or in none.
 
 use std::io::Write;
-use std::ops::ControlFlow;
 use std::process::Stdio;
 
-use sim_iss::constant_time::{Case, Check, Difference, Leak, Verdict};
-use sim_iss::{Argument, Call, Contents, Event, Machine};
 use sim_test_support::binary::{Done, assert_mentions, command, sim};
 
 const AARCH64: &str = "tests/guests/secret/aarch64.o";
@@ -38,18 +35,6 @@ fn assert_same(file: &str, rest: &str) {
     let done = call(file, rest);
     assert_eq!(done.status, 0, "{file} {rest}: {}{}", done.out, done.err);
     assert_mentions(&done.out, &["no difference in "]);
-}
-
-fn check(function: &str, arguments: &str) -> Check {
-    Check::new(Call::new(function).args(arguments.split(' ').map(|it| it.parse().unwrap())))
-}
-
-#[track_caller]
-fn leak(file: &str, check: Check) -> Leak {
-    match check.run(|| Ok(Machine::builder(file))).unwrap() {
-        Verdict::Leak(leak) => *leak,
-        other => panic!("{file}: {other}"),
-    }
 }
 
 #[test]
@@ -102,11 +87,9 @@ fn the_usual_result_and_reports_stay_as_they_are() {
 #[test]
 fn an_early_exit_is_caught_by_an_equal_buffer() {
     for file in FILES {
-        let check = check("compare_until_different", "rand:16 rand:16 16").secret(1).runs(3);
-        let leak = leak(file, check);
-        assert_eq!(leak.difference, Difference::Branch);
-        assert_eq!(leak.witnesses[1].case, Case::Equal { secret: 1, other: 2 });
-        assert!(leak.place.unwrap().starts_with("compare_until_different+"));
+        let rest = "compare_until_different rand:16 rand:16 16 --secret 1 --secret-runs 3";
+        let wanted = [BRANCH, "(argument 1 equal to argument 2)", "in compare_until_different+"];
+        assert_leaks(file, rest, &wanted);
     }
     let source = include_str!("guests/secret/portable.c");
     let line = 1 + source.lines().position(|it| it.contains("if (a[i] != b[i])")).unwrap();
@@ -238,27 +221,24 @@ fn a_run_that_would_take_long_stops_where_it_differs() {
 fn the_earliest_difference_of_any_run_is_the_one_named() {
     for file in FILES {
         // The spare arguments put the run of all ones after many that differ only at the store.
-        let leak = leak(file, check("two_leaks", "0 buf:16 1 2 3 5 6 7").secret(1));
-        assert_eq!((leak.difference, leak.witnesses[1].case), (Difference::Branch, Case::Ones));
+        assert_leaks(file, "two_leaks 0 buf:16 1 2 3 5 6 7 --secret 1", &[BRANCH, "(all ones)"]);
     }
 }
 
 #[test]
 fn runs_repeat_and_a_witness_can_be_run_again() {
-    let look_up = || check("look_up", "0").secret(1);
-    let first = leak(THUMB, look_up());
-    assert_eq!(first, leak(THUMB, look_up()));
-    assert_ne!(first.witnesses[1].arguments, leak(THUMB, look_up().seed(1)).witnesses[1].arguments);
+    let look_up = |seed| call(THUMB, &format!("look_up 0 --secret 1 --secret-seed {seed}")).out;
+    assert_eq!(look_up(0), look_up(0));
+    assert_ne!(look_up(0), look_up(1));
 
-    let leak = leak(THUMB, check("mark", "buf:16 buf:4").secret(2));
-    let arguments = &leak.witnesses[1].arguments;
-    let Argument::Buffer { contents: Contents::Bytes(key), .. } = &arguments[1] else { panic!() };
+    let report = call(THUMB, "mark buf:16 buf:4 --secret 2").out;
+    let key = hex::decode(report.rsplit_once("argument 2 = ").unwrap().1.trim()).unwrap();
     let offset = usize::from(key[3] % 16);
-    assert!(leak.witnesses[1].action.ends_with(&format!("offset {offset} of argument 1")));
-    let call = Call::new("mark").args(arguments.clone());
-    let mut machine = Machine::builder(THUMB).call(call).build().unwrap();
-    machine.run();
-    assert_eq!(machine.buffer(1).unwrap()[offset], 1);
+    assert_mentions(&report, &[&format!("offset {offset} of argument 1")]);
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, key).unwrap();
+    let marks = call(THUMB, &format!("mark buf:16 file:{} --dump 1=-", file.path().display())).out;
+    assert_eq!(marks.find('\x01'), Some(offset));
 }
 
 #[test]
@@ -281,17 +261,6 @@ fn a_closed_pipe_does_not_hide_a_leak() {
 }
 
 #[test]
-fn an_observer_can_interrupt_a_long_check() {
-    let observer = |event: Event<'_>| match event {
-        Event::Progress(progress) if progress.instructions > 0 => ControlFlow::Break(()),
-        _ => ControlFlow::Continue(()),
-    };
-    let check = check("mix", "1 4000000000").secret(1);
-    let verdict = check.run_with(|| Ok(Machine::builder(THUMB)), observer);
-    assert_eq!(verdict.unwrap(), Verdict::Interrupted);
-}
-
-#[test]
 fn what_cannot_be_checked_is_refused() {
     for (rest, status, wanted) in [
         ("--secret 3", 2, "there is no argument 3"),
@@ -310,13 +279,4 @@ fn what_cannot_be_checked_is_refused() {
     let done = call(AARCH64_OWN, "quit 0 --secret 1");
     assert_eq!(done.status, 125);
     assert_mentions(&done.err, &["the call does not return: it exited with status 0"]);
-
-    let error = |check: Check| {
-        let builder = || Ok(Machine::builder(THUMB).max_instructions(100));
-        check.run(builder).unwrap_err().to_string()
-    };
-    assert_mentions(&error(check("mix", "1 1000").secret(1)), &["it ran for too long"]);
-    assert_mentions(&error(check("mix", "1 1")), &["no argument is secret"]);
-    assert_mentions(&error(check("mix", "1 1").secret(0)), &["there is no argument 0"]);
-    assert_mentions(&error(check("mix", "1 1").secret(1).runs(1)), &["at least 2 runs"]);
 }

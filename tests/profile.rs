@@ -2,11 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
 
 use serde_json::Value;
-use sim_iss::profile::{Format, Profile};
-use sim_iss::{Cpu, Machine};
 use sim_test_support::binary::{assert_mentions, assert_refused, sim};
 use sim_test_support::project_file;
 
@@ -115,14 +112,6 @@ fn items(array: &Value) -> impl Iterator<Item = &Value> {
 
 fn number(value: &Value) -> u64 {
     value.as_u64().unwrap()
-}
-
-fn profile_of(program: &Path) -> (Profile, u64) {
-    let builder = Machine::builder(program).stdout(tempfile::tempfile().unwrap());
-    let mut machine = builder.max_instructions(400_000).build().unwrap();
-    machine.start_profile().unwrap();
-    machine.run();
-    (machine.profile().unwrap(), machine.stats().cycles.unwrap())
 }
 
 /// Lets `change` at each section of a copy of a file: at its name, its header and its contents.
@@ -303,11 +292,10 @@ fn damaged_symbols_and_debug_data_still_give_a_profile() {
             })
         });
         for copy in damaged {
-            let (profile, cycles) = profile_of(copy.path());
-            assert_eq!(profile.functions().iter().map(|it| it.cycles).sum::<u64>(), cycles);
-            for format in [Format::Html, Format::Callgrind, Format::Folded, Format::Perfetto] {
-                profile.write(format, std::io::sink()).unwrap();
-            }
+            let written =
+                Written::by(&format!("run {} --max-instructions 400k", copy.path().display()));
+            let cycles = items(&written.page["functions"]).map(|it| number(&it["cycles"]));
+            assert_eq!(cycles.sum::<u64>(), written.stats["cycles"]);
         }
     }
 }
@@ -344,18 +332,4 @@ fn a_file_that_cannot_be_written_is_refused_before_the_run() {
         assert_eq!((done.status, done.out.as_str(), path.exists()), (2, "", false));
         assert_mentions(&done.err, &["--profile", words]);
     }
-}
-
-#[test]
-fn the_library_refuses_a_profile_that_would_be_incomplete() {
-    let builder = || {
-        let builder = Machine::builder(project_file("examples/hello.elf"));
-        builder.cpu(Cpu::named("cortex-a55").unwrap()).stdout(tempfile::tempfile().unwrap())
-    };
-    let error = builder().timing(false).build().unwrap().start_profile().unwrap_err();
-    assert_mentions(&error.to_string(), &["needs timing"]);
-    let mut machine = builder().build().unwrap();
-    machine.run();
-    assert!(machine.profile().is_none());
-    assert_mentions(&machine.start_profile().unwrap_err().to_string(), &["before the run"]);
 }

@@ -125,7 +125,4 @@ fn a_run_with_no_report_takes_no_notice_of_markers() {
     let done = sim(&["run", EXAMPLE]);
     assert_eq!((done.status, done.err.as_str()), (0, ""));
     assert_eq!(done.out, sim(&["run", EXAMPLE, "--stats"]).out);
-
-    let mut machine = sim_iss::Machine::builder(EXAMPLE).reported(false).build().unwrap();
-    assert!(machine.regions().is_empty());
 }

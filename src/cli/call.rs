@@ -15,7 +15,7 @@ use sim_loader::plain;
 
 use crate::cli::output::OutputFile;
 use crate::cli::{report, secret, simulation, terminal};
-use crate::constant_time::Verdict;
+use crate::machine::constant_time::Verdict;
 use crate::stats::Returned;
 use crate::{Argument, Call, Contents, FloatAbi, Stats};
 

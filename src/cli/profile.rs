@@ -45,7 +45,7 @@ impl Options {
         let check = |(path, format): &(PathBuf, _)| Ok((OutputFile::check(path, input)?, *format));
         let files = self.profiles.iter().map(check).collect::<Result<_>>()?;
         if self.is_wanted() {
-            machine.start_profile()?;
+            machine.start_profile();
         }
         let title = input.file_name().unwrap_or_default().to_string_lossy().into_owned();
         Ok(Pending { title, files })

@@ -1,6 +1,6 @@
 //! `sim call --secret`.
 
-use std::ops::{Bound, ControlFlow};
+use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -9,7 +9,7 @@ use clap::error::ErrorKind;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::cli::progress::ProgressLine;
-use crate::constant_time::{Check, Verdict};
+use crate::machine::constant_time::{Check, Secret, Verdict};
 use crate::{Argument, Builder, Call, Event};
 
 #[derive(clap::Args)]
@@ -21,7 +21,7 @@ pub struct Options {
     #[arg(help_heading = "Constant-time checking")]
     secrets: Vec<Secret>,
     /// How many runs are compared
-    #[arg(long, value_name = "N", default_value_t = Check::RUNS, requires = "secrets")]
+    #[arg(long, value_name = "N", default_value_t = 32, requires = "secrets")]
     #[arg(value_parser = clap::value_parser!(u32).range(2..))]
     #[arg(help_heading = "Constant-time checking")]
     secret_runs: u32,
@@ -29,13 +29,6 @@ pub struct Options {
     #[arg(long, value_name = "N", default_value_t = 0, requires = "secrets")]
     #[arg(help_heading = "Constant-time checking")]
     secret_seed: u64,
-}
-
-#[derive(Clone, Copy)]
-struct Secret {
-    number: usize,
-    start: usize,
-    end: Option<usize>,
 }
 
 fn secret(text: &str) -> Result<Secret, &'static str> {
@@ -70,19 +63,14 @@ impl Options {
     }
 
     pub fn check(&self, call: Call, builder: impl Fn() -> Result<Builder>) -> Result<Verdict> {
-        let add = |check: Check, it: &Secret| {
-            let end = it.end.map_or(Bound::Unbounded, Bound::Excluded);
-            check.secret_bytes(it.number, (Bound::Included(it.start), end))
-        };
-        let check = Check::new(call).runs(self.secret_runs).seed(self.secret_seed);
-        let check = self.secrets.iter().fold(check, add);
-
+        let (secrets, runs) = (self.secrets.clone(), self.secret_runs);
+        let check = Check { call, secrets, runs, seed: self.secret_seed };
         let interrupted = Arc::new(AtomicBool::new(false));
         for signal in [SIGINT, SIGTERM] {
             signal_hook::flag::register(signal, interrupted.clone())?;
         }
         let mut line = ProgressLine::new();
-        let verdict = check.run_with(builder, |event| {
+        let verdict = check.run(builder, |event| {
             if let Event::Progress(progress) = event {
                 line.update(progress);
             }

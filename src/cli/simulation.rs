@@ -12,10 +12,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 use signal_hook::consts::{SIGINT, SIGTERM};
+use sim_gdb::{Endpoint, Listener};
 
 use crate::cli::progress::ProgressLine;
 use crate::cli::{conditions, report, reports, terminal};
-use crate::{Builder, Cpu, Debugging, Endpoint, Event, Limit, Listener, Machine, Size, Stop};
+use crate::machine::Debugging;
+use crate::{Builder, Cpu, Event, Limit, Machine, Size, Stop};
 
 const SIGPIPE: u8 = 13;
 

@@ -8,7 +8,6 @@ use super::{Gate, Row, Side, Threshold, Verdict, doubts, rows};
 
 /// How some runs differ from the first of them. Every list of rows has the largest change first.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Comparison {
     /// The baseline, and then the others.
     pub sides: Vec<Side>,

@@ -65,7 +65,6 @@ pub enum Verdict {
 
 /// A threshold, and how a comparison fared against it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Gate {
     /// What was allowed.
     pub fail_above_percent: Threshold,

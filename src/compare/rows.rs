@@ -10,7 +10,6 @@ use super::side::{Causes, Function};
 
 /// The cycles of one thing on each side.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Row {
     /// The name of a function, a region or a cause.
     pub name: String,
@@ -22,7 +21,6 @@ pub struct Row {
 
 /// How a side differs from the first in one row.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Change {
     /// The cycles that it has more.
     pub cycles: i128,

@@ -26,16 +26,16 @@ pub struct Line {
     /// The bytes, as a little-endian number. Half of a duplex has the whole word. A GPU instruction
     /// may have more than these eight, which [`Self::bytes`] gives.
     #[serde(skip)]
-    pub encoding: u64,
+    pub(crate) encoding: u64,
     /// The address that a PC-relative operand stands for.
     #[serde(skip)]
     pub target: Option<u64>,
     /// The GPU and the wave size that it was decoded for, if it is GPU code.
     #[serde(skip)]
-    pub gpu: Option<Target>,
+    pub(crate) gpu: Option<Target>,
     /// Whether it is in a run of zeros in a GPU's code object, which `llvm-objdump` leaves out.
     #[serde(skip)]
-    pub is_padding: bool,
+    pub(crate) is_padding: bool,
     /// Why a GPU may not do what the text says, if a field has a reserved value.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reserved: Option<&'static str>,
@@ -56,14 +56,14 @@ impl Line {
     /// The bytes as `llvm-objdump` groups them: as words, as halfwords, or singly if they are data.
     /// Each number comes with its size in bytes.
     #[inline]
-    pub fn numbers(&self) -> impl Iterator<Item = (u64, usize)> {
+    pub(crate) fn numbers(&self) -> impl Iterator<Item = (u64, usize)> {
         let unit = if self.size.is_multiple_of(self.unit) { self.unit } else { 1 };
         let little_endian =
             |bytes: &[u8]| bytes.iter().rfold(0, |number, &byte| number << 8 | u64::from(byte));
         self.bytes().chunks(unit).map(move |bytes| (little_endian(bytes), unit))
     }
 
-    /// Its [numbers](Self::numbers), as `llvm-objdump` shows them.
+    /// Its bytes in hexadecimal, grouped as `llvm-objdump` shows them.
     pub fn hex(&self) -> String {
         let numbers = self.numbers().map(|(number, size)| format!("{number:00$x}", 2 * size));
         let text = numbers.collect::<Vec<_>>().join(" ");

@@ -26,6 +26,7 @@ use reader::{LONGEST, Reader};
 const CHUNK: u64 = 1 << 16;
 
 /// A part of a listing of an ELF file.
+// What is hidden here is no part of the promise. The command and the tests of damaged files use it.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Listing<'a> {
@@ -41,10 +42,13 @@ pub enum Listing<'a> {
     /// An instruction, with the symbol and the offset of its target if those are known.
     Line(&'a Line, Option<(&'a str, u64)>),
     /// The file that has started is this code object for a GPU.
+    #[doc(hidden)]
     CodeObject(&'a CodeObject),
     /// The symbol that comes next is this kernel.
+    #[doc(hidden)]
     Kernel(&'a Kernel),
     /// A kernel's figures, from [`Disassembler::list_stats`].
+    #[doc(hidden)]
     Stats(&'a KernelStats),
     /// Something in the file is damaged or left out. The text is one line that starts with the path.
     Warning(&'a str),
@@ -79,11 +83,11 @@ impl Disassembler {
     }
 
     /// One that knows the instructions of a GPU, and takes only its code from offload bundles.
-    pub fn for_gpu(id: impl Into<TargetId>) -> Self {
+    pub(crate) fn for_gpu(id: impl Into<TargetId>) -> Self {
         Self { choice: Choice::Gpu(id.into()), wave_size: None }
     }
 
-    /// One for what `--cpu` takes: a GPU's [target ID](TargetId), or as for [`Cpu::select`].
+    /// One for what `--cpu` takes: a GPU's target ID such as `gfx90a:xnack+`, or as for [`Cpu::select`].
     pub fn select(choice: impl AsRef<Path>) -> Result<Self> {
         Ok(match TargetId::parse(&choice.as_ref().to_string_lossy())? {
             Some(id) => Self::for_gpu(id),
@@ -92,7 +96,7 @@ impl Disassembler {
     }
 
     /// The same, with a wave size for all GPU code in place of each kernel's own.
-    pub fn with_wave_size(self, wave_size: WaveSize) -> Result<Self> {
+    pub(crate) fn with_wave_size(self, wave_size: WaveSize) -> Result<Self> {
         match &self.choice {
             Choice::Any => {}
             Choice::Cpu(cpu) => bail!("--wave-size is for GPUs, and {} is none", plain(cpu.name())),
@@ -119,7 +123,7 @@ impl Disassembler {
     }
 
     /// Lists bare bytes from address 0 through `visit`, holding only a few of them at a time.
-    pub fn list_raw(
+    pub(crate) fn list_raw(
         &self,
         path: &Path,
         mut visit: impl FnMut(Listing<'_>) -> io::Result<()>,
@@ -170,6 +174,7 @@ impl Disassembler {
 
     /// Gives `visit` the [figures](Listing::Stats) of each GPU kernel in a file, or only of the one
     /// that is named, and any warnings.
+    #[doc(hidden)]
     pub fn list_stats(
         &self,
         path: &Path,

@@ -19,10 +19,10 @@ pub struct InPacket {
     pub illegal: Option<String>,
     /// False for the low half of a duplex, which comes second.
     #[serde(skip)]
-    pub starts_word: bool,
+    pub(crate) starts_word: bool,
     /// False for the high half.
     #[serde(skip)]
-    pub ends_word: bool,
+    pub(crate) ends_word: bool,
     /// On the packet's last line, what follows its brace: `:endloop0` or the like, or nothing.
     #[serde(skip)]
     pub closing: Option<&'static str>,

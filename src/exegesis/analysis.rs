@@ -27,7 +27,6 @@ pub struct Tolerance {
 
 /// The place in a model that gives an opcode the cost that was measured.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Origin {
     /// LLVM's name.
     pub opcode: &'static str,
@@ -40,7 +39,6 @@ pub struct Origin {
 
 /// One measurement, beside the model's figure for the same snippet.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Finding {
     /// The record's place in the file, from 1.
     pub record: usize,
@@ -67,7 +65,6 @@ pub struct Finding {
 /// Why a record was not compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum SkipReason {
     /// It has an `error`.
     Error,
@@ -83,7 +80,6 @@ pub enum SkipReason {
 
 /// A record that was not compared.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Skipped {
     /// Its place in the file, from 1.
     pub record: usize,
@@ -97,7 +93,6 @@ pub struct Skipped {
 
 /// The records of a file, held against a model.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Analysis {
     /// What the findings were judged by.
     pub tolerance: Tolerance,

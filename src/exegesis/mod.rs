@@ -1,18 +1,4 @@
 //! Timing snippets as llvm-exegesis does, without the hardware.
-//!
-//! ```
-//! use sim_iss::Cpu;
-//! use sim_iss::exegesis::{Bench, Mode, Options, Outcome};
-//!
-//! # fn main() -> anyhow::Result<()> {
-//! let bench = Bench::new(Cpu::named("neoverse-v2")?, Options::default())?;
-//! let outcomes = bench.opcodes(&[bench.opcode("FMULDrr")?], Mode::Latency, || {})?;
-//! let [Outcome::Record(record)] = &outcomes[..] else { panic!("it has a latency") };
-//! assert_eq!(record.measurements[0].value.round(), 3.0);
-//! print!("{record}");
-//! # Ok(())
-//! # }
-//! ```
 
 mod aarch64;
 mod analysis;
@@ -32,6 +18,8 @@ mod record;
 mod registers;
 mod rig;
 mod snippet;
+#[cfg(test)]
+mod tests;
 mod thumb;
 
 use std::fs::File;

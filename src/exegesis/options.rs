@@ -11,7 +11,6 @@ use crate::Board;
 /// What is measured.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Mode {
     /// Cycles, of instructions that wait for each other.
     Latency,
@@ -23,7 +22,6 @@ pub enum Mode {
 
 /// How a snippet is repeated.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Repetition {
     /// Copies in a row.
     #[default]
@@ -40,7 +38,6 @@ pub enum Repetition {
 
 /// How far to go.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Phase {
     /// Choose the instructions and their values.
     PrepareSnippet,
@@ -55,7 +52,6 @@ pub enum Phase {
 
 /// An event that is counted beside the measurement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Counter {
     /// Instructions.
     InstructionsRetired,
@@ -163,7 +159,6 @@ impl FromStr for Counter {
 
 /// The settings of a [`Bench`](super::Bench). The defaults are llvm-exegesis's.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Options {
     /// How a snippet is repeated.
     pub repetition: Repetition,

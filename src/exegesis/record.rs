@@ -14,7 +14,6 @@ const SKIPPED: &str = "actual measurements skipped.";
 
 /// One figure of a record.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Measurement {
     /// The mode, or in [`Mode::Uops`] a pipe or `NumMicroOps`.
     pub key: String,
@@ -28,7 +27,6 @@ pub struct Measurement {
 
 /// The result for one snippet. It displays as a document of llvm-exegesis's YAML.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Record {
     /// What was measured.
     pub mode: Mode,

@@ -6,8 +6,8 @@ mod stats;
 mod target_id;
 
 pub use code_object::{CodeObject, Kernel};
-pub use sim_amdgpu::kernel::{Argument, Descriptor, Limit, Metadata, Occupancy, Resources};
-pub use sim_amdgpu::{Family, Gpu, Target, Unit, WaveSize};
+pub use sim_amdgpu::kernel::{Argument, Limit, Occupancy, Resources};
+pub use sim_amdgpu::{Gpu, Target, WaveSize};
 pub use stats::KernelStats;
 pub use target_id::TargetId;
 pub(crate) use target_id::is_gpu_name;

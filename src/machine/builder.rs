@@ -184,7 +184,7 @@ impl Builder {
         Self { busy_threads, ..self }
     }
 
-    /// Warns, once for each place, of Cortex-M code that runs but is suspect.
+    /// [Warns](Machine::warnings), once for each place, of Cortex-M code that runs but is suspect.
     pub fn check(self, check: bool) -> Self {
         Self { check, ..self }
     }
@@ -212,7 +212,7 @@ impl Builder {
 
     /// Says whether anybody will ask for the figures. If not, a program starts without the search
     /// of its symbols for markers. A [`Call`] needs the symbols anyway, and is not affected.
-    pub fn reported(self, is_reported: bool) -> Self {
+    pub(crate) fn reported(self, is_reported: bool) -> Self {
         Self { is_reported, ..self }
     }
 

@@ -163,7 +163,7 @@ impl Calls {
 
 impl Machine {
     /// The marked regions that the figures are for, as far as they have run.
-    pub fn regions(&mut self) -> Vec<stats::Region> {
+    pub(crate) fn regions(&mut self) -> Vec<stats::Region> {
         let now = self.progress();
         self.calls.as_ref().map(|calls| calls.regions.stats(now)).unwrap_or_default()
     }

@@ -29,18 +29,19 @@ use std::time::{Duration, Instant};
 pub(crate) use bare::Bare;
 pub use builder::Builder;
 use call::Caller;
-pub use call::constant_time;
+pub(crate) use call::constant_time;
 pub use call::{Argument, Call, Contents, FloatAbi};
 use calls::Calls;
 pub(crate) use calls::Summary;
 pub(crate) use copies::Copies;
-pub use debug::Debugging;
+pub(crate) use debug::Debugging;
 pub(crate) use places::{Place, Places};
 use profiler::Profiler;
 use sim_core::exec::Limits;
 use sim_core::model::Frequency;
 use sim_core::timing::Profile;
-pub use stop::{Fault, Limit, Sleeper, Stop};
+use stop::Sleeper;
+pub use stop::{Fault, Limit, Stop};
 use target::{Halt, Observer, Target};
 use tracer::Tracer;
 pub(crate) use views::Statement;
@@ -53,8 +54,7 @@ const PROGRESS_INTERVAL: u64 = 1 << 20;
 
 /// How far a run has got.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Progress {
+pub(crate) struct Progress {
     /// Instructions so far.
     pub instructions: u64,
     /// Packets so far, on Hexagon.
@@ -76,8 +76,7 @@ impl Progress {
 
 /// Something that [`Machine::run_with`] tells its observer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Event<'a> {
+pub(crate) enum Event<'a> {
     /// About a million more instructions have run, or a few thousand of a trace.
     Progress(Progress),
     /// The guest is about to make a system call, which may write to the terminal. It comes again
@@ -106,6 +105,7 @@ pub struct Machine {
     limits: Limits,
     host_time: Duration,
     stop: Option<Stop>,
+    warnings: Vec<String>,
 }
 
 impl Machine {
@@ -130,18 +130,36 @@ impl Machine {
             limits: Limits { pause: PROGRESS_INTERVAL, ..Limits::NONE },
             host_time: Duration::ZERO,
             stop: None,
+            warnings: Vec::new(),
         }
     }
 
-    /// Runs the program until it stops.
+    /// Runs the program until it stops. After that it only gives the same [`Stop`] again.
     pub fn run(&mut self) -> Stop {
-        self.run_with(|_| ControlFlow::Continue(()))
+        let mut warnings = Vec::new();
+        let stop = self.run_with(|event| {
+            if let Event::Warning(warning) = event {
+                warnings.push(warning.to_owned());
+            }
+            ControlFlow::Continue(())
+        });
+        self.warnings.append(&mut warnings);
+        stop
+    }
+
+    /// What `sim` would have warned of during [`Self::run`], such as a function that was never
+    /// called, or something that it cannot do as the real system would.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     /// Runs the program until it stops, or until `observer` breaks, which gives
     /// [`Stop::Interrupted`]. An interrupted run can go on, with no effect on its figures. Any
     /// other stop is final, and is given again.
-    pub fn run_with(&mut self, mut observer: impl FnMut(Event<'_>) -> ControlFlow<()>) -> Stop {
+    pub(crate) fn run_with(
+        &mut self,
+        mut observer: impl FnMut(Event<'_>) -> ControlFlow<()>,
+    ) -> Stop {
         if let Some(stop) = self.stop.as_ref().filter(|stop| **stop != Stop::Interrupted) {
             return stop.clone();
         }
@@ -183,7 +201,7 @@ impl Machine {
     }
 
     /// Where each thread of a Linux guest is, if the run has ended with [`Limit::Deadlock`].
-    pub fn sleepers(&mut self) -> Vec<Sleeper> {
+    pub(crate) fn sleepers(&mut self) -> Vec<Sleeper> {
         let is_deadlocked = self.stop == Some(Stop::Limit(Limit::Deadlock));
         if is_deadlocked { self.target.sleepers() } else { Vec::new() }
     }

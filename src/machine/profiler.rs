@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Result, ensure};
 use sim_host::linux::Image;
 
 use super::Machine;
@@ -24,17 +23,14 @@ fn borders_of(image: &Image) -> impl Iterator<Item = u64> {
 impl Machine {
     /// Has the run keep what [`Self::profile`] needs, which has no bearing on its cycles. There
     /// must be timing, and the run must not have begun.
-    pub fn start_profile(&mut self) -> Result<()> {
-        ensure!(self.target.core().timed_cycles().is_some(), "a profile needs timing");
-        ensure!(self.stop.is_none(), "a profile must start before the run does");
+    pub(crate) fn start_profile(&mut self) {
         self.profiler = Some(Profiler::default());
         self.tend_profiler();
         self.restart_profiler();
-        Ok(())
     }
 
     /// Where the cycles of [`Self::stats`] went, if [`Self::start_profile`] was called.
-    pub fn profile(&mut self) -> Option<Profile> {
+    pub(crate) fn profile(&mut self) -> Option<Profile> {
         let borders = self.profiler.as_ref()?.borders.clone();
         let (tree, spans) = self.target.core().inspect().calls()?;
         let (charges, stats) = (self.charges()?, self.stats());

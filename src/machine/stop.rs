@@ -30,7 +30,8 @@ pub enum Stop {
     Fault(Box<Fault>),
     /// The guest could not be allowed to go on.
     Limit(Limit),
-    /// The observer asked to stop.
+    /// Ctrl-C or a debugger ended a run of the command. [`Machine::run`](super::Machine::run) never
+    /// gives this.
     Interrupted,
 }
 
@@ -76,8 +77,7 @@ impl fmt::Display for Limit {
 
 /// A thread that is part of a deadlock. It displays as a report of a few lines.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Sleeper {
+pub(crate) struct Sleeper {
     /// Its id.
     pub thread: u32,
     /// That of its process.

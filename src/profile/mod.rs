@@ -1,22 +1,4 @@
 //! Where a run's cycles went, by stack, function, line and instruction.
-//!
-//! ```
-//! use sim_iss::Machine;
-//! use sim_iss::profile::Format;
-//!
-//! # fn main() -> anyhow::Result<()> {
-//! let mut machine = Machine::builder("examples/hello.elf").build()?;
-//! machine.start_profile()?;
-//! machine.run();
-//!
-//! let profile = machine.profile().expect("it was started");
-//! for function in profile.functions() {
-//!     println!("{}: {} of {} cycles", function.name, function.cycles, function.total_cycles);
-//! }
-//! profile.write(Format::Folded, std::io::stdout())?;
-//! # Ok(())
-//! # }
-//! ```
 
 mod callgrind;
 mod diagram;
@@ -44,7 +26,6 @@ use crate::stats::{self, Causes};
 
 /// A kind of file that a profile can be written as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Format {
     /// A page that needs no other file. It has lines of the source files that the debug data names.
     Html,
@@ -71,7 +52,6 @@ impl Format {
 
 /// What a function cost.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Function {
     /// Its demangled name, or without a symbol its place, such as `libc.so.6+0x8a0c4`.
     pub name: String,
@@ -216,11 +196,6 @@ impl Profile {
     /// Gives it another title than the program's name.
     pub fn titled(self, title: impl Into<String>) -> Self {
         Self { title: title.into(), ..self }
-    }
-
-    /// The functions that ran, and their callers. Their own cycles add up to the total.
-    pub fn functions(&self) -> &[Function] {
-        &self.functions
     }
 
     /// Writes it in many small pieces, so a file should have a buffer.

@@ -78,7 +78,7 @@ pub struct Finding {
 }
 
 /// A mean as the sentences have it: `12`, `2.5` or `0.25`.
-pub fn rounded(number: f64) -> String {
+pub(crate) fn rounded(number: f64) -> String {
     let scale = if number < 1.0 {
         100.0
     } else if number < 100.0 {

@@ -4,7 +4,8 @@ mod collect;
 mod loops;
 
 pub(crate) use collect::{Run, causes};
-pub use loops::{Bound, Finding, Loop, Spot, rounded};
+pub(crate) use loops::rounded;
+pub use loops::{Bound, Finding, Loop, Spot};
 use serde::Serialize;
 use sim_core::timing::Cause;
 
@@ -131,7 +132,7 @@ pub struct Causes {
 
 impl Causes {
     /// Each cause's field and its words, in the order of the fields.
-    pub const NAMES: [(&'static str, &'static str); Cause::COUNT] = [
+    pub(crate) const NAMES: [(&'static str, &'static str); Cause::COUNT] = [
         ("issue", "issuing instructions"),
         ("dependency", "waiting for results"),
         ("pipe", "waiting for a pipe"),
@@ -149,7 +150,7 @@ impl Causes {
     ];
 
     /// The cycles of each, in the order of [`Self::NAMES`].
-    pub fn cycles(&self) -> [u64; Cause::COUNT] {
+    pub(crate) fn cycles(&self) -> [u64; Cause::COUNT] {
         [
             self.issue,
             self.dependency,

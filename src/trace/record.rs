@@ -6,7 +6,6 @@ use sim_core::timing::{Excerpt, Passage};
 
 /// An instruction or a packet, as it was when it ran. No text has a control character.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Instruction {
     /// Its address.
     pub address: u64,

@@ -10,7 +10,6 @@ use super::record::{self, Batch, Instruction};
 
 /// Where a [`Window`] starts, before it skips any instructions.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Start {
     /// At the first instruction that retires in this cycle or later.
     Cycle(u64),
@@ -68,7 +67,6 @@ pub enum Producer {
 /// One instruction's way through the pipeline. Cycles count from the start of the run, or of a
 /// timed call, and an out-of-order core may have begun before that.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Row {
     /// What ran.
     pub instruction: Arc<Instruction>,
@@ -104,7 +102,6 @@ impl Row {
 
 /// What [`Machine::timeline`](crate::Machine::timeline) gives.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Timeline {
     /// The CPU's name.
     pub cpu: String,

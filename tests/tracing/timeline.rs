@@ -2,30 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use sim_iss::trace::{Cause, Producer, Row, Start, Timeline, Window};
-use sim_iss::{Builder, Call, Cpu, Machine};
 use sim_test_support::binary::{assert_mentions, assert_refused};
-use sim_test_support::project_file;
 
 use crate::trace::lines;
 use crate::{DOTS, RUNS, assert_usage_error, retired, simulate, simulate_with};
-
-fn timeline(builder: Builder, cpu: &str, window: Window) -> Timeline {
-    let mut machine = builder.cpu(Cpu::named(cpu).unwrap()).build().unwrap();
-    machine.start_timeline(window).unwrap();
-    machine.run();
-    machine.timeline().unwrap()
-}
-
-/// The second time, with the code in the cache.
-fn chain(cpu: &str) -> Timeline {
-    let builder = Machine::builder(project_file("tests/guests/traced.elf"));
-    timeline(builder.call(Call::new("chain")), cpu, Window::of(6))
-}
-
-fn waited(row: &Row, cause: Cause) -> i64 {
-    row.waits.iter().filter(|it| it.0 == cause).map(|(_, it)| it.end - it.start).sum()
-}
 
 /// The rows of a diagram: each one's cells, its charge, and the rest of its first line.
 fn rows(diagram: &str) -> Vec<(&str, u64, &str)> {
@@ -88,56 +68,6 @@ fn the_charges_add_up_to_the_figures_which_stay_as_they_were() {
             figures.split([' ', ';']).next().unwrap().parse::<u64>().unwrap()
         };
         assert!(read_kanata(&log).iter().map(charged).eq(rows.iter().map(|row| row.1)), "{line}");
-    }
-}
-
-#[test]
-fn a_wait_names_the_instruction_that_it_was_for() {
-    for cpu in ["cortex-a55", "neoverse-v2"] {
-        let timeline = chain(cpu);
-        let (division, addition) = (&timeline.rows[0], &timeline.rows[4]);
-        assert_eq!(addition.producer, Some(Producer::Row(0)), "{cpu}");
-        let ready = division.execution.as_ref().unwrap().end;
-        assert_eq!(addition.execution.as_ref().unwrap().start, ready, "{cpu}");
-        let remark = format!("dependency {} on #0", waited(addition, Cause::Dependency));
-        assert_mentions(rows(&timeline.diagram(200).to_string())[4].2, &["fadd", &remark]);
-        assert_eq!(timeline.rows[2].producer, None);
-
-        let mut log = Vec::new();
-        timeline.write_kanata(&mut log).unwrap();
-        assert_mentions(str::from_utf8(&log).unwrap(), &["W\t4\t0\t0\n", "S\t4\t0\tdependency\n"]);
-    }
-    // The multiplication needs the second of two loads.
-    let call = || Call::new("dot").args(["rand:8", "rand:8", "8"].map(|it| it.parse().unwrap()));
-    let builder = Machine::builder(project_file("tests/guests/call/thumb.o")).call(call());
-    let rows = timeline(builder, "cortex-m55", Window::of(9)).rows;
-    assert!(rows[8].instruction.text.starts_with("smlabb"));
-    assert_eq!(rows[8].producer, Some(Producer::Row(7)));
-
-    // The third packet loads through the pointers that the second has moved on.
-    let builder = Machine::builder(project_file("tests/guests/call/hexagon.o")).call(call());
-    let rows = timeline(builder, "hexagonv68", Window::of(3)).rows;
-    assert_eq!(rows[2].producer, Some(Producer::Row(1)));
-}
-
-/// LLVM's model of Neoverse V2 has one cycle up to `lsl #4`, and two beyond it.
-#[test]
-fn the_predicate_that_chose_a_cost_is_named() {
-    for (function, predicate, latency) in
-        [("lsl4_chain", "cheap-lsl", 1), ("lsl5_chain", "!cheap-lsl", 2)]
-    {
-        let builder = Machine::builder(project_file("tests/guests/timing.elf"));
-        let window = Window::of(8).starting_at(Start::function(function)).skipping(4 + 22 * 100);
-        let timeline = timeline(builder.max_instructions(500_000), "neoverse-v2", window);
-        assert_eq!(timeline.rows[0].instruction.place, format!("{function}+0x10"));
-        for (number, row) in timeline.rows.iter().enumerate().skip(1) {
-            assert_eq!(row.instruction.predicates, [predicate]);
-            assert_eq!((row.cycles(), row.producer), (latency, Some(Producer::Row(number - 1))));
-        }
-        assert_eq!(timeline.rows[0].producer, Some(Producer::Earlier));
-        let diagram = timeline.diagram(200).to_string();
-        let ending = format!("={}ER", "e".repeat(latency as usize - 1));
-        assert_mentions(&diagram, &[&format!("[{predicate}]"), &ending]);
     }
 }
 

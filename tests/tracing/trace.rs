@@ -2,13 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader};
 use std::process::Stdio;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
-use sim_iss::trace::Trace;
-use sim_iss::{Event, Machine, Stop};
 use sim_test_support::binary::{assert_mentions, assert_refused, command, sim};
 use sim_test_support::project_file;
 
@@ -238,41 +234,4 @@ fn an_endless_run_ends_with_its_output() {
     assert_mentions(&second, &["spin+0x0"]);
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
-}
-
-/// Counts lines, more slowly than they come.
-struct Slow(Arc<AtomicU64>);
-
-impl Write for Slow {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        std::thread::sleep(std::time::Duration::from_millis(10));
-        let lines = bytes.iter().filter(|&&byte| byte == b'\n').count();
-        self.0.fetch_add(lines as u64, Ordering::SeqCst);
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-#[test]
-fn a_run_waits_for_a_slow_output_and_can_be_interrupted() {
-    const INSTRUCTIONS: u64 = 150_000;
-    let builder = Machine::builder(project_file("examples/bottlenecks.elf"));
-    let mut machine = builder.max_instructions(INSTRUCTIONS).build().unwrap();
-    let written = Arc::new(AtomicU64::new(0));
-    machine.start_trace(Trace::to(Slow(written.clone()))).unwrap();
-    let mut interruptions = 0;
-    let mut interrupt = |event: Event<'_>| {
-        if let Event::Progress(progress) = event {
-            assert!(progress.instructions < written.load(Ordering::SeqCst) + 20_000);
-            interruptions += 1;
-        }
-        std::ops::ControlFlow::Break(())
-    };
-    while machine.run_with(&mut interrupt) == Stop::Interrupted {}
-    machine.finish_trace().unwrap();
-    assert!(interruptions > 10);
-    assert_eq!(written.load(Ordering::SeqCst), 1 + INSTRUCTIONS);
 }

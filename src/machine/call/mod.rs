@@ -24,6 +24,7 @@ use sim_loader::printable;
 
 /// Where a Cortex-M function expects its floats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum FloatAbi {
     /// In the core registers, as under `-mfloat-abi=soft` and `softfp`.
     Soft,
@@ -42,7 +43,7 @@ pub enum FloatAbi {
 /// # fn main() -> anyhow::Result<()> {
 /// let bytes = || Argument::from(Contents::Bytes(vec![1, 2, 3]));
 /// let call = Call::new("dot").args([bytes(), bytes(), Argument::Word(3)]);
-/// let mut machine = Machine::builder("tests/guests/call/aarch64.o").call(call).build()?;
+/// let mut machine = Machine::builder("examples/kernels/dot.o").call(call).build()?;
 /// assert_eq!(machine.run(), Stop::Exit(0));
 ///
 /// let stats = machine.stats();
@@ -100,7 +101,7 @@ impl Call {
     }
 
     /// Reads the files of the arguments now, so that clones of the call can share a pipe's bytes.
-    pub fn read_files(mut self) -> Result<Self> {
+    pub(crate) fn read_files(mut self) -> Result<Self> {
         for argument in &mut self.arguments {
             if let Argument::Buffer { contents, .. } = argument
                 && let Contents::File(path) = contents

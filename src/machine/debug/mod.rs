@@ -88,7 +88,7 @@ impl Machine {
     /// away, the result is [`Stop::Interrupted`].
     ///
     /// Of a [`Call`](crate::Call), the debugger sees the measured call, or else the one that fails.
-    pub fn debug(
+    pub(crate) fn debug(
         &mut self,
         debugging: Debugging,
         mut observer: impl FnMut(Event<'_>) -> ControlFlow<()>,

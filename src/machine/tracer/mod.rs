@@ -55,7 +55,7 @@ impl Progress {
 impl Machine {
     /// Has later runs write a trace, though not those under a debugger. If its output fails, the
     /// run stops as if of `SIGPIPE`. [`Self::finish_trace`] must follow.
-    pub fn start_trace(&mut self, trace: Trace) -> Result<()> {
+    pub(crate) fn start_trace(&mut self, trace: Trace) -> Result<()> {
         let writes = trace.has_writes.then(|| Writes::new(&*self.target));
         let tracer = self.tracer.get_or_insert_default();
         ensure!(tracer.writer.is_none(), "a trace is being written already");
@@ -64,7 +64,7 @@ impl Machine {
     }
 
     /// Ends the trace, if there is one, and waits until it is written.
-    pub fn finish_trace(&mut self) -> io::Result<()> {
+    pub(crate) fn finish_trace(&mut self) -> io::Result<()> {
         let Some(tracer) = &mut self.tracer else { return Ok(()) };
         (tracer.writes, tracer.is_broken) = (None, false);
         tracer.writer.take().map_or(Ok(()), Writer::finish)
@@ -72,7 +72,7 @@ impl Machine {
 
     /// Has later runs keep a window for [`Self::timeline`], though not those under a debugger. It
     /// takes the place of any earlier one.
-    pub fn start_timeline(&mut self, window: Window) -> Result<()> {
+    pub(crate) fn start_timeline(&mut self, window: Window) -> Result<()> {
         ensure!(self.progress().cycles.is_some(), "a timeline needs timing");
         let seeker = Seeker::new(window, self.images())?;
         let tracer = self.tracer.get_or_insert_default();
@@ -84,7 +84,7 @@ impl Machine {
     }
 
     /// As much of the window as has run. The error says why its start was never reached.
-    pub fn timeline(&mut self) -> Result<Timeline> {
+    pub(crate) fn timeline(&mut self) -> Result<Timeline> {
         let now = self.progress().clock();
         let (tracer, seeker) = (self.tracer.as_ref())
             .and_then(|tracer| Some((tracer, tracer.seeker.as_ref()?)))

@@ -4,9 +4,10 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use sim_iss::exegesis::{Bench, Mode, Options, Repetition};
+use serde_json::{Value, json};
 use sim_iss::stats::Loop;
 use sim_iss::{Board, Call, Cpu, Machine, Stats, Stop};
+use sim_test_support::binary::{Done, command};
 use sim_test_support::project_file;
 
 /// An assembled source.
@@ -151,22 +152,22 @@ fn a_snippets_copies_are_passes_through_its_lines() {
     let path = folder.path().join("chain.s");
     let text = "# LLVM-EXEGESIS-DEFREG D0 1\nfmul d1, d0, d0\nmov x1, #1\nfadd d0, d1, d1\n";
     fs::write(&path, text).unwrap();
-    for repetition in [Repetition::Duplicate, Repetition::Loop] {
-        let mut options = Options::default();
-        (options.repetition, options.min_instructions) = (repetition, Some(3000));
-        let bench = Bench::new(Cpu::named("neoverse-v2").unwrap(), options).unwrap();
-        let file = bench.assemble(&path).unwrap();
-        let record = bench.measure_file(&file, Mode::Latency).unwrap();
-        let mut machine = bench.machine(&file).unwrap();
-        assert_eq!(machine.run(), Stop::Exit(0));
+    for repetition in ["duplicate", "loop"] {
+        let mut sim = command(&["exegesis", "--mode=latency", "--repetition-mode", repetition]);
+        sim.args(["--min-instructions=3000", "--format=json", "--stats-json=stats.json"]);
+        let done = Done::of(sim.arg("--snippets-file").arg(&path).current_dir(&folder));
+        let results: Value = serde_json::from_str(&done.out).expect(&done.err);
+        let stats = fs::read(folder.path().join("stats.json")).unwrap();
+        let stats: Value = serde_json::from_slice(&stats).unwrap();
+        assert_eq!(stats["stop"], json!({"reason": "exit", "code": 0}));
 
-        let stats = machine.stats();
-        let measured = (1000.0 * record.measurements[0].per_snippet_value).round() as u64;
-        assert_eq!(stats.cycles, Some(measured));
-        let (hot, chain) = (&stats.loops[0], &stats.loops[0].bounds[0]);
-        assert_eq!((hot.function.as_deref(), hot.passes), (Some("snippet"), 1000));
-        let places: Vec<_> = chain.instructions.iter().map(|it| it.place.as_str()).collect();
-        assert_eq!((chain.resource, chain.cycles.round()), ("chain", 5.0));
-        assert_eq!(places, ["chain.s:2", "chain.s:4"]);
+        let pass = results["records"][0]["measurements"][0]["per_snippet_value"].as_f64().unwrap();
+        assert_eq!(stats["cycles"], (1000.0 * pass).round() as u64);
+        let (hot, chain) = (&stats["loops"][0], &stats["loops"][0]["bounds"][0]);
+        assert_eq!((&hot["function"], &hot["passes"]), (&json!("snippet"), &json!(1000)));
+        let cycles = chain["cycles"].as_f64().unwrap();
+        assert_eq!((&chain["resource"], cycles.round()), (&json!("chain"), 5.0));
+        let places = chain["instructions"].as_array().unwrap().iter().map(|it| &it["place"]);
+        assert_eq!(places.collect::<Vec<_>>(), ["chain.s:2", "chain.s:4"]);
     }
 }

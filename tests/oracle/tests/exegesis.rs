@@ -4,8 +4,8 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use sim_iss::Cpu;
-use sim_iss::exegesis::{Bench, Mode, Options, Phase, Record, Repetition};
+use serde_json::{Value, json};
+use sim_test_support::binary::{Done, assert_mentions, command};
 use sim_test_support::commands::{SIM, succeed};
 
 const V2: &str = "neoverse-v2";
@@ -15,18 +15,20 @@ fn run(program: impl AsRef<Path>, arguments: &str, folder: &Path) -> String {
     succeed(Command::new(program.as_ref()).args(arguments.split(' ')).current_dir(folder))
 }
 
-fn try_measure(
-    cpu: &str,
-    text: impl AsRef<[u8]>,
-    change: impl FnOnce(&mut Options),
-) -> Result<Record, String> {
+/// The record of a snippet file, or why it was refused. `options` have spaces between them.
+fn try_measure(cpu: &str, text: impl AsRef<[u8]>, options: &str) -> Result<Value, String> {
     let file = tempfile::Builder::new().suffix("-snippet.s").tempfile().unwrap();
     fs::write(&file, text).unwrap();
-    let mut options = Options::default();
-    options.min_instructions = Some(500);
-    change(&mut options);
-    let bench = Bench::new(Cpu::named(cpu).unwrap(), options).unwrap();
-    bench.file(file.path(), Mode::Latency).map_err(|error| format!("{error:#}"))
+    let mut command = command(&["exegesis", "--mode=latency", "--format=json", "--mcpu", cpu]);
+    command.args(["--min-instructions=500", "--snippets-file"]).arg(file.path());
+    match Done::of(command.args(options.split_whitespace())) {
+        Done { status: 125, err, .. } => Err(err),
+        done => Ok(serde_json::from_str::<Value>(&done.out).expect(&done.err)["records"][0].take()),
+    }
+}
+
+fn error_of(record: &Value) -> &str {
+    record["error"].as_str().unwrap()
 }
 
 /// A `!` after a line break stands for the start of an annotation.
@@ -34,8 +36,8 @@ fn annotated(text: &str) -> String {
     text.replace("\n!", "\n# LLVM-EXEGESIS-")
 }
 
-fn measure(cpu: &str, text: &str) -> Record {
-    try_measure(cpu, annotated(&format!("\n{text}")), |_| {}).unwrap()
+fn measure(cpu: &str, text: &str) -> Value {
+    try_measure(cpu, annotated(&format!("\n{text}")), "").unwrap()
 }
 
 /// Each leaves its number in the register 1.
@@ -101,11 +103,11 @@ fn guarded(cpu: &str, text: &str, value: u32) -> String {
 fn snippets_see_the_values_that_their_annotations_give_with_either_assembler() {
     for (place, (cpu, value, text)) in VALUES.into_iter().enumerate() {
         let measure = |value| {
-            let record = try_measure(cpu, guarded(cpu, text, value), |options| {
-                options.assembler = Some(["llvm-mc-22", "clang-22"][place % 2].into());
-                options.repetition = [Repetition::Duplicate, Repetition::Min][value as usize % 2];
-            });
-            record.unwrap_or_else(|error| panic!("{text}: {error}")).error
+            let assembler = ["llvm-mc-22", "clang-22"][place % 2];
+            let repetition = ["duplicate", "min"][value as usize % 2];
+            let options = format!("--assembler={assembler} --repetition-mode={repetition}");
+            let record = try_measure(cpu, guarded(cpu, text, value), &options);
+            error_of(&record.unwrap_or_else(|error| panic!("{text}: {error}"))).to_owned()
         };
         assert_eq!(measure(value), "", "{text}");
         assert!(measure(value ^ 1).starts_with("snippet crashed while running: "), "{text}");
@@ -123,25 +125,28 @@ fn dumped_functions_set_the_same_values_on_qemu() {
     for (_, value, text) in
         VALUES.into_iter().filter(|&(cpu, _, text)| cpu == V2 && is_portable(text))
     {
-        let record = try_measure(V2, guarded(V2, text, value), |options| {
-            (options.keeps_object, options.phase) = (true, Phase::AssembleMeasuredCode);
-            options.repetition = Repetition::Loop;
-        });
-        fs::write(folder.path().join("foo.o"), record.unwrap().object.unwrap()).unwrap();
+        let options = format!(
+            "--benchmark-phase=assemble-measured-code --repetition-mode=loop \
+             --dump-object-to-disk={}/foo.o",
+            folder.path().display()
+        );
+        try_measure(V2, guarded(V2, text, value), &options).unwrap();
         run(
             "clang-22",
             "--target=aarch64-linux-gnu -nostdlib -static -fuse-ld=lld start.s foo.o -o foo",
             folder.path(),
         );
         run("qemu-aarch64", "foo", folder.path());
+        fs::remove_file(folder.path().join("foo.o")).unwrap();
     }
 }
 
 #[test]
 fn a_file_as_people_save_it_gives_the_same_record() {
     let clean = "# LLVM-EXEGESIS-DEFREG X1 2a\n# LLVM-EXEGESIS-DEFREG X2 3\nmul x1, x1, x2\n";
-    let expected = try_measure(V2, clean, |_| {}).unwrap();
-    assert_eq!((expected.measurements[0].value.round(), &expected.warnings[..]), (2.0, &[][..]));
+    let expected = try_measure(V2, clean, "").unwrap();
+    let latency = expected["measurements"][0]["value"].as_f64().unwrap();
+    assert_eq!((latency.round(), &expected["warnings"]), (2.0, &json!([])));
     let utf16 = [0xfeff].into_iter().chain(clean.encode_utf16()).flat_map(u16::to_le_bytes);
     for variant in [
         clean.replace('\n', "\r\n").into_bytes(),
@@ -151,7 +156,7 @@ fn a_file_as_people_save_it_gives_the_same_record() {
         clean.replace("G X", "G x").replace("2a", "0x2A  // the answer").trim_end().into(),
         b"/* LLVM-EXEGESIS-DEFREG X1 2a */\n# caf\xe9\n// # LLVM-EXEGESIS-DEFREG X2 9\nmul x1, x1, x2 // LLVM-EXEGESIS-DEFREG X2 3\n".into(),
     ] {
-        assert_eq!(try_measure(V2, &variant, |_| {}).as_ref(), Ok(&expected), "{}", variant.escape_ascii());
+        assert_eq!(try_measure(V2, &variant, "").as_ref(), Ok(&expected), "{}", variant.escape_ascii());
     }
 }
 
@@ -164,28 +169,24 @@ fn bad_assembly_is_refused_with_its_file_and_line() {
         (V2, "nop\nbl printf\n", "-snippet.s:2: the address of 'printf'"),
         ("cortex-m4", "@ nothing\n", "there is no instruction"),
     ] {
-        let error = try_measure(cpu, text, |_| {}).unwrap_err();
+        let error = try_measure(cpu, text, "").unwrap_err();
         assert!(error.contains(wanted), "{error}");
     }
 }
 
 #[test]
 fn what_goes_wrong_at_run_time_is_in_the_record() {
-    let endless =
-        try_measure("cortex-m4", "1: b 1b\n", |options| options.max_instructions = Some(100_000));
-    assert!(endless.unwrap().error.contains("did not finish in 100000 instructions"));
-    assert!(
-        measure(V2, "!DEFREG X1 1234000\nldr x2, [x1, #8]")
-            .error
-            .contains("Segmentation fault (read from 0x1234008")
-    );
-    let warnings = measure(V2, "fcvtns w14, h11\nucvtf s12, x14").warnings;
-    assert!(
-        warnings.len() == 2
-            && warnings[0].ends_with("Q11")
-            && warnings[1].contains("not a dependency cycle")
-    );
-    assert!(measure(V2, "!DEFREG H11 1\nfcvtns w14, h11\nucvtf h11, x14").warnings.is_empty());
+    let endless = try_measure("cortex-m4", "1: b 1b\n", "--max-instructions=100k").unwrap();
+    assert_mentions(error_of(&endless), &["did not finish in 100000 instructions"]);
+    let wild = measure(V2, "!DEFREG X1 1234000\nldr x2, [x1, #8]");
+    assert_mentions(error_of(&wild), &["Segmentation fault (read from 0x1234008"]);
+
+    let warnings = |text| -> Vec<String> {
+        serde_json::from_value(measure(V2, text)["warnings"].take()).unwrap()
+    };
+    let [unset, open] = &warnings("fcvtns w14, h11\nucvtf s12, x14")[..] else { panic!() };
+    assert!(unset.ends_with("Q11") && open.contains("not a dependency cycle"));
+    assert!(warnings("!DEFREG H11 1\nfcvtns w14, h11\nucvtf h11, x14").is_empty());
 }
 
 #[test]

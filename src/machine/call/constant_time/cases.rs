@@ -3,16 +3,16 @@
 use std::mem::discriminant;
 use std::ops::Range;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use sim_core::registers::number;
 
 use super::Case;
 use crate::machine::call::buffers::random_bytes;
 use crate::{Argument, Contents, Machine};
 
-/// A secret as it was asked for.
+/// An argument of the call, or some bytes of its buffer.
 #[derive(Clone, Debug)]
-pub(super) struct Secret {
+pub struct Secret {
     /// The argument's, from 1.
     pub number: usize,
     pub start: usize,
@@ -54,16 +54,11 @@ fn with_bytes(argument: &Argument, bytes: Vec<u8>) -> Argument {
 }
 
 impl Secret {
-    fn resolve(&self, arguments: &[Argument], given: &[Vec<u8>]) -> Result<(usize, Range<usize>)> {
+    fn resolve(&self, given: &[Vec<u8>]) -> Result<(usize, Range<usize>)> {
         let &Self { number, start, end } = self;
-        let index = number.checked_sub(1).filter(|&index| index < arguments.len());
-        let index = index.with_context(|| format!("there is no argument {number} to be secret"))?;
+        let index = number - 1;
         let size = given[index].len();
         ensure!(size > 0, "argument {number} is empty, and so holds no secret");
-        ensure!(
-            (start, end) == (0, None) || matches!(arguments[index], Argument::Buffer { .. }),
-            "argument {number} is not a buffer, and so can only be secret as a whole"
-        );
         let end = end.unwrap_or(size);
         ensure!(
             start < end && end <= size,
@@ -82,7 +77,7 @@ impl<'a> Cases<'a> {
         seed: u64,
     ) -> Result<Self> {
         let given: Vec<_> = (1..).zip(arguments).map(|(n, it)| bytes_of(it, n, machine)).collect();
-        let secrets = secrets.iter().map(|secret| secret.resolve(arguments, &given));
+        let secrets = secrets.iter().map(|secret| secret.resolve(&given));
         let secrets: Vec<_> = secrets.collect::<Result<_>>()?;
 
         let mut opening = vec![Case::Given, Case::Random];

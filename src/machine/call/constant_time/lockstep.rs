@@ -143,7 +143,6 @@ impl<'a> Lockstep<'a> {
                 let witness = |run: &Run, against: &Run| Witness {
                     run: run.number,
                     case: run.case,
-                    arguments: cases.get(run.number - 1).1,
                     secrets: cases.describe(run.number - 1),
                     action: wording::action(difference, run, &against.step, &site.operands),
                 };

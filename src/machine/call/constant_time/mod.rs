@@ -1,24 +1,5 @@
 //! Checks that what a call does, and so its time, does not depend on its secret arguments.
 //! `docs/constant-time.md` says what that can and cannot prove.
-//!
-//! ```
-//! use sim_iss::constant_time::{Check, Difference, Verdict};
-//! use sim_iss::{Argument, Call, Contents, Machine};
-//!
-//! # fn main() -> anyhow::Result<()> {
-//! let tag = || Argument::from(Contents::Random(16));
-//! let check = |function| {
-//!     let call = Call::new(function).args([tag(), tag(), Argument::Word(16)]);
-//!     Check::new(call).secret(1).run(|| Ok(Machine::builder("tests/guests/secret/thumb.o")))
-//! };
-//! assert!(matches!(check("compare_all")?, Verdict::Same { runs: 32, .. }));
-//!
-//! let Verdict::Leak(leak) = check("compare_until_different")? else { panic!() };
-//! assert_eq!(leak.difference, Difference::Branch);
-//! println!("{leak}");
-//! # Ok(())
-//! # }
-//! ```
 
 mod cases;
 mod lockstep;
@@ -28,13 +9,15 @@ mod verdict;
 mod wording;
 
 use std::fs::File;
-use std::ops::{Bound, ControlFlow, RangeBounds};
+use std::ops::ControlFlow;
 
-use anyhow::{Result, ensure};
-use cases::{Cases, Secret};
+use anyhow::Result;
+use cases::Cases;
+pub use cases::Secret;
 use lockstep::{Ending, Lockstep};
 use run::Run;
-pub use verdict::{Case, Difference, Leak, Verdict, Witness};
+pub use verdict::Verdict;
+use verdict::{Case, Difference, Leak, Witness};
 
 use super::Call;
 use crate::{Builder, Event};
@@ -43,71 +26,28 @@ use crate::{Builder, Event};
 const GROUP: u32 = 4;
 
 /// Makes a [`Call`] with different secrets, and compares the runs instruction by instruction.
-#[derive(Clone, Debug)]
-#[must_use]
 pub struct Check {
-    call: Call,
-    secrets: Vec<Secret>,
-    runs: u32,
-    seed: u64,
+    pub call: Call,
+    /// At least one.
+    pub secrets: Vec<Secret>,
+    /// How many runs are compared, with that of the given arguments: at least two.
+    pub runs: u32,
+    /// What the random secrets depend on.
+    pub seed: u64,
 }
 
 impl Check {
-    /// How many runs are made unless [`Self::runs`] says otherwise.
-    pub const RUNS: u32 = 32;
-
-    /// A check with no secrets yet.
-    pub fn new(call: Call) -> Self {
-        Self { call, secrets: Vec::new(), runs: Self::RUNS, seed: 0 }
-    }
-
-    /// Adds a secret: a scalar argument, or all of a buffer. Arguments count from 1.
-    pub fn secret(self, argument: usize) -> Self {
-        self.secret_bytes(argument, ..)
-    }
-
-    /// Adds a secret that is some bytes of a buffer.
-    pub fn secret_bytes(mut self, argument: usize, bytes: impl RangeBounds<usize>) -> Self {
-        let start = match bytes.start_bound() {
-            Bound::Included(&start) => start,
-            Bound::Excluded(&start) => start.saturating_add(1),
-            Bound::Unbounded => 0,
-        };
-        let end = match bytes.end_bound() {
-            Bound::Included(&last) => Some(last.saturating_add(1)),
-            Bound::Excluded(&end) => Some(end),
-            Bound::Unbounded => None,
-        };
-        self.secrets.push(Secret { number: argument, start, end });
-        self
-    }
-
-    /// Sets how many runs are compared, with that of the given arguments. It takes at least two.
-    pub fn runs(self, runs: u32) -> Self {
-        Self { runs, ..self }
-    }
-
-    /// Chooses other random secrets.
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
-    }
-
     /// Makes the runs, each on a new machine that `builder` describes. Their standard streams
     /// lead nowhere. It is an error if the call does not return for the given arguments, unless a
     /// difference comes first.
-    pub fn run(&self, builder: impl Fn() -> Result<Builder>) -> Result<Verdict> {
-        self.run_with(builder, |_| ControlFlow::Continue(()))
-    }
-
-    /// As [`Self::run`], with an `observer` that hears of the progress of all runs together. If it
-    /// breaks, that gives [`Verdict::Interrupted`].
-    pub fn run_with(
+    ///
+    /// `observer` hears of the progress of all runs together. If it breaks, that gives
+    /// [`Verdict::Interrupted`].
+    pub fn run(
         &self,
         builder: impl Fn() -> Result<Builder>,
         mut observer: impl FnMut(Event<'_>) -> ControlFlow<()>,
     ) -> Result<Verdict> {
-        ensure!(!self.secrets.is_empty(), "no argument is secret");
-        ensure!(self.runs >= 2, "it takes at least 2 runs to compare");
         // An earlier call would leave its own differences in the caches, ahead of their cause.
         let call = self.call.clone().read_files()?.warm_ups(0).repeats(1);
         let machine = |arguments| {
@@ -138,5 +78,21 @@ impl Check {
             }
         }
         Ok(earliest.map_or(Verdict::Same { runs: self.runs, instructions }, Verdict::Leak))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Argument, Machine};
+
+    #[test]
+    fn a_call_that_reaches_a_limit_is_an_error() {
+        let call = Call::new("mix").args([1, 1000].map(Argument::Word));
+        let secrets = vec![Secret { number: 1, start: 0, end: None }];
+        let builder = || Ok(Machine::builder("tests/guests/secret/thumb.o").max_instructions(100));
+        let verdict =
+            Check { call, secrets, runs: 2, seed: 0 }.run(builder, |_| ControlFlow::Continue(()));
+        assert!(verdict.unwrap_err().to_string().contains("it ran for too long"));
     }
 }

@@ -2,14 +2,10 @@
 
 use std::fmt;
 
-use crate::Argument;
-
 /// The result of a [`Check`](super::Check). It displays as a report of a few lines.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Verdict {
     /// No run differed.
-    #[non_exhaustive]
     Same {
         /// How many there were.
         runs: u32,
@@ -35,7 +31,6 @@ impl Verdict {
 
 /// The earliest instruction at which any run differs from that of the given arguments.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Leak {
     /// How it differs.
     pub difference: Difference,
@@ -53,7 +48,6 @@ pub struct Leak {
 
 /// What depends on a secret.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Difference {
     /// The instruction that comes next.
     Branch,
@@ -71,14 +65,11 @@ pub enum Difference {
 
 /// One of two runs that differ.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Witness {
     /// Its number, from 1.
     pub run: u32,
     /// How its secrets were chosen.
     pub case: Case,
-    /// All its arguments, with which it can be made again.
-    pub arguments: Vec<Argument>,
     /// Each secret in words. A long one is cut short.
     pub secrets: Vec<String>,
     /// What the instruction did in it, in words.
@@ -87,7 +78,6 @@ pub struct Witness {
 
 /// How the secrets of a run are chosen. A buffer is taken for a little-endian number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Case {
     /// As they were given.
     Given,

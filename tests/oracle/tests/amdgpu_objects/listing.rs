@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use serde_json::json;
-use sim_iss::gpu::Gpu;
+use sim_amdgpu::Gpu;
 use sim_test_support::commands::succeed;
 use sim_test_support::project_file;
 

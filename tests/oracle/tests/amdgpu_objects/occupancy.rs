@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
-use sim_iss::gpu::{Family, Gpu};
+use sim_amdgpu::{Family, Gpu};
 use sim_test_support::random::seeded;
 
 use crate::tools::{Folder, disasm_json};
