@@ -198,9 +198,17 @@ impl Cpu {
     /// What `--cpu` takes: a file if it ends in `.toml` or has a folder in it, and else a name.
     pub fn select(choice: impl AsRef<Path>) -> Result<Self> {
         let path = choice.as_ref();
-        let is_file = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"))
-            || path.iter().count() > 1;
-        if is_file { Self::from_file(path) } else { Self::named(&path.to_string_lossy()) }
+        if Self::is_file(path) {
+            Self::from_file(path)
+        } else {
+            Self::named(&path.to_string_lossy())
+        }
+    }
+
+    /// Whether [`Self::select`] takes it for a file.
+    pub(crate) fn is_file(choice: &Path) -> bool {
+        choice.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"))
+            || choice.iter().count() > 1
     }
 
     /// The CPU of an AArch64 program for which none was chosen.

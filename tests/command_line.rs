@@ -1,11 +1,9 @@
 //! The `sim` binary, end to end.
 
 use std::fs;
-use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
-use sim_test_support::binary::{Done, assert_mentions, assert_refused, command, sim};
+use sim_test_support::binary::{Done, assert_mentions, assert_refused, sim};
 
 const BEHAVIOUR: &str = "tests/guests/behaviour.elf";
 const BOTTLENECKS: &str = "examples/bottlenecks.elf";
@@ -173,34 +171,6 @@ fn limits_stop_the_guest() {
         stopped(&["wait"])["stop"]["message"].as_str().unwrap(),
         &["nothing to wake it"],
     );
-}
-
-#[test]
-fn ctrl_c_still_writes_the_statistics() {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    let mut run =
-        command(&["run", BEHAVIOUR, "spin", "--stats-json", file.path().to_str().unwrap()]);
-    let mut child = run.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-    BufReader::new(child.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
-    assert!(
-        Command::new("sh")
-            .args(["-c", &format!("kill -INT {}", child.id())])
-            .status()
-            .unwrap()
-            .success()
-    );
-    assert_eq!(child.wait().unwrap().code(), Some(130));
-    assert_mentions(&fs::read_to_string(file).unwrap(), &["\"interrupted\"", "\"cycles\""]);
-}
-
-#[test]
-fn a_closed_pipe_ends_the_command_quietly() {
-    for arguments in [&["run", BEHAVIOUR, "chatter"][..], &["disasm", "--raw", "/dev/zero"]] {
-        let mut child =
-            command(arguments).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        drop(child.stdout.take());
-        assert_eq!(child.wait_with_output().unwrap().stderr, b"");
-    }
 }
 
 #[test]

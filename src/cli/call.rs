@@ -2,19 +2,17 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
-use std::io::ErrorKind::BrokenPipe;
-use std::io::{self, Write};
+use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::builder::{OsStringValueParser, TypedValueParser};
-use clap::error::ErrorKind;
 use sim_loader::plain;
 
-use crate::cli::output::OutputFile;
-use crate::cli::{report, secret, simulation, terminal};
+use crate::cli::output::{self, OutputFile, Outputs};
+use crate::cli::{report, secret, simulation, terminal, usage, values};
 use crate::machine::constant_time::Verdict;
 use crate::stats::Returned;
 use crate::{Argument, Call, Contents, FloatAbi, Stats};
@@ -82,7 +80,7 @@ pub fn shield_negative_number(word: OsString) -> OsString {
     word.to_str().filter(is_negative).map(|number| format!(" {number}").into()).unwrap_or(word)
 }
 
-fn argument(text: OsString) -> Result<Argument, String> {
+pub fn argument(text: OsString) -> Result<Argument, String> {
     // A path need not be UTF-8.
     match text.as_bytes().strip_prefix(b"file:") {
         Some(path @ [_, ..]) => Ok(Contents::File(OsStr::from_bytes(path).into()).into()),
@@ -92,22 +90,31 @@ fn argument(text: OsString) -> Result<Argument, String> {
 
 fn dump(text: OsString) -> Result<(usize, PathBuf), &'static str> {
     let parse = || {
-        let (number, path) = simulation::variable(text).ok()?;
+        let (number, path) = values::variable(text).ok()?;
         Some((number.to_str()?.parse().ok()?, path.into()))
     };
     let is_sound = |(number, path): &(usize, PathBuf)| *number > 0 && !path.as_os_str().is_empty();
     parse().filter(is_sound).ok_or("write it like 1=out.bin; arguments count from 1")
 }
 
+/// Keeps outputs away from the files that a call reads beside its own.
+pub fn protect_call(outputs: &mut Outputs, links: &[PathBuf], arguments: &[Argument]) {
+    outputs.protect("being linked", links.iter().map(PathBuf::as_path));
+    for argument in arguments {
+        if let Argument::Buffer { contents: Contents::File(path), .. } = argument {
+            outputs.protect("an argument", [path.as_path()]);
+        }
+    }
+}
+
 impl Options {
     /// Gives the exit status.
     pub fn execute(self) -> Result<u8> {
-        self.check_dumps().unwrap_or_else(|error| error.exit());
-        self.secret.validate(&self.arguments).unwrap_or_else(|error| error.exit());
-        let dumps = self
-            .dumps
-            .iter()
-            .map(|(number, path)| Ok((*number, OutputFile::check(path, &self.file)?)));
+        self.check_dumps();
+        self.secret.validate(&self.arguments);
+        let mut outputs = self.simulation.outputs(&self.file);
+        protect_call(&mut outputs, &self.links, &self.arguments);
+        let dumps = self.dumps.iter().map(|(number, path)| Ok((*number, outputs.check(path)?)));
         let dumps: Vec<_> = dumps.collect::<Result<_>>()?;
         // Standard output is the result's, and not the guest's.
         let errors = io::stderr().as_fd().try_clone_to_owned()?;
@@ -116,19 +123,15 @@ impl Options {
         let call = if self.secret.is_wanted() { self.call().read_files()? } else { self.call() };
 
         let machine = builder.call(call.clone()).build()?;
-        let status = self.simulation.simulate(machine, &self.file, |machine| {
+        let status = self.simulation.simulate(machine, &self.file, &mut outputs, |machine| {
             let mut stats = machine.stats();
             // The report says it, if there is one.
             stats.caveat.take_if(|_| self.simulation.has_text_report());
             let Some(result) = result(&stats, self.returns) else { return Ok(()) };
-            for (number, file) in dumps {
-                file.write(&machine.buffer(number).unwrap_or_default())?;
-            }
-            match self.print(result) {
-                // The check still has a status to give.
-                Err(error) if error.kind() == BrokenPipe && self.secret.is_wanted() => Ok(()),
-                outcome => Ok(outcome?),
-            }
+            let dump = |(number, file): (_, OutputFile)| {
+                file.write(machine.buffer(number).unwrap_or_default())
+            };
+            output::all([output::all(dumps.into_iter().map(dump)), self.print(result)])
         })?;
         if status != 0 || !self.secret.is_wanted() {
             return Ok(status);
@@ -136,34 +139,31 @@ impl Options {
         let verdict = self.secret.check(call, || self.simulation.builder(&self.file))?;
         match verdict {
             Verdict::Interrupted => terminal::error(&verdict),
-            // A closed pipe must not turn a leak into a success.
-            Verdict::Leak(_) => self.print(&verdict).unwrap_or_default(),
             _ => self.print(&verdict)?,
         }
         Ok(verdict.status())
     }
 
     /// Writes a result to standard output, unless something else has that.
-    fn print(&self, result: impl Display) -> io::Result<()> {
+    fn print(&self, result: impl Display) -> Result<()> {
         let is_taken = self.simulation.takes_standard_output()
-            || self.dumps.iter().any(|(_, path)| OutputFile::is_standard_output(path));
+            || self.dumps.iter().any(|(_, path)| output::is_standard_output(path));
         if is_taken {
             terminal::say(result);
             return Ok(());
         }
-        writeln!(io::stdout(), "{result}")
+        Ok(output::print(format!("{result}\n"))?)
     }
 
-    fn check_dumps(&self) -> Result<(), clap::Error> {
+    fn check_dumps(&self) {
         for &(number, _) in &self.dumps {
             let problem = match self.arguments.get(number - 1) {
                 Some(Argument::Buffer { .. }) => continue,
                 Some(_) => format!("argument {number} is not a buffer"),
                 None => format!("there is no argument {number}"),
             };
-            return Err(clap::Error::raw(ErrorKind::InvalidValue, format!("--dump: {problem}\n")));
+            usage(format_args!("--dump: {problem}"));
         }
-        Ok(())
     }
 
     fn call(&self) -> Call {

@@ -2,18 +2,17 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use clap::error::ErrorKind;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use sim_loader::{plain, printable};
 
-use crate::cli::output::OutputFile;
-use crate::cli::{FAILED, conditions, report, terminal};
+use crate::cli::output::{self, OutputFile, Outputs};
+use crate::cli::{FAILED, call, conditions, report, terminal, usage};
 use crate::compare::{self, Comparison, Side, Threshold, Verdict};
 use crate::stats::SCHEMA;
 use crate::{Argument, Builder, Call, Cpu, Event, Limit, Stats, Stop};
@@ -88,10 +87,6 @@ struct Json<'a> {
     comparisons: &'a [Comparison],
 }
 
-fn usage(message: &str) -> ! {
-    clap::Error::raw(ErrorKind::ArgumentConflict, format!("{message}\n")).exit()
-}
-
 /// Whether it starts as an ELF file, an archive or an offload bundle does. A pipe can only have
 /// saved figures.
 fn is_program(path: &Path) -> Result<bool> {
@@ -135,11 +130,8 @@ impl Options {
             Some(Verdict::Regressed) => REGRESSED,
             Some(Verdict::Passed) | None => 0,
         };
-        match self.print(&comparisons) {
-            // A reader that has seen enough must not turn a regression into a pass.
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-            _ => Ok(status),
-        }
+        self.print(&comparisons)?;
+        Ok(status)
     }
 
     /// `saved` has the figures of each file that is no program.
@@ -161,20 +153,30 @@ impl Options {
         if self.files.len() == 1 && self.cpus.len() < 2 && self.fail_above.is_some() {
             usage("--fail-above needs a baseline to compare with");
         }
-        if self.files.len() > 1 && self.save.as_deref().is_some_and(OutputFile::is_standard_output)
-        {
+        if self.files.len() > 1 && self.save.as_deref().is_some_and(output::is_standard_output) {
             usage("standard output is the comparison's, so --save needs a file");
         }
     }
 
     fn check_output(&self, path: &Path) -> Result<OutputFile> {
-        let target = fs::canonicalize(path).ok();
-        ensure!(
-            target.is_none() || self.files.iter().all(|it| fs::canonicalize(it).ok() != target),
-            "cannot write {}: it is being compared",
-            printable(path)
-        );
-        OutputFile::check(path, &self.files[0])
+        let mut outputs = Outputs::default();
+        outputs.protect("being compared", self.files.iter().map(PathBuf::as_path));
+        let models = self.cpus.iter().map(PathBuf::as_path).filter(|it| Cpu::is_file(it));
+        outputs.protect("the CPU's model", models);
+        outputs.protect("the board", self.conditions.board());
+        outputs.protect("the guest's input", self.stdin.as_deref());
+        if self.call.is_some() {
+            call::protect_call(&mut outputs, &self.links, &self.call_arguments());
+        }
+        outputs.check(path)
+    }
+
+    fn call_arguments(&self) -> Vec<Argument> {
+        let argument = |word: &OsString| {
+            call::argument(word.clone())
+                .unwrap_or_else(|why| usage(format_args!("invalid argument {word:?}: {why}")))
+        };
+        self.arguments.iter().map(argument).collect()
     }
 
     /// Each program on the first CPU, then each on the second, and so on.
@@ -204,11 +206,7 @@ impl Options {
             builder = builder.stdin(File::open(path).with_context(name)?);
         }
         let Some(function) = &self.call else { return Ok(builder.args(&self.arguments)) };
-        let argument = |word: &OsString| {
-            let parsed = word.to_string_lossy().parse::<Argument>();
-            parsed.unwrap_or_else(|why| usage(&format!("invalid argument {word:?}: {why}")))
-        };
-        let call = Call::new(function).args(self.arguments.iter().map(argument));
+        let call = Call::new(function).args(self.call_arguments());
         let call = if self.cold { call.warm_ups(0) } else { call };
         Ok(builder.call(self.links.iter().fold(call, Call::link)))
     }
@@ -277,7 +275,7 @@ impl Options {
             let render = if self.markdown { Comparison::markdown } else { Comparison::text };
             comparisons.iter().map(|it| render(it, self.top)).collect::<Vec<_>>().join("\n")
         };
-        io::stdout().write_all(text.as_bytes())
+        output::print(text)
     }
 }
 
@@ -286,7 +284,7 @@ fn save(output: OutputFile, run: &Run<'_>, stats: &Stats) -> Result<()> {
     if let Some(doubt) = Side::new(&run.name, stats)?.doubt() {
         return Err(anyhow!("nothing was saved: {doubt}"));
     }
-    output.write((serde_json::to_string_pretty(stats)? + "\n").as_bytes())?;
+    output.write(serde_json::to_string_pretty(stats)? + "\n")?;
     if stats.stop.code != 0 {
         terminal::warning(format_args!("{} exited with {}", run.name, stats.stop.code));
     }

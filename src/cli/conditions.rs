@@ -1,12 +1,12 @@
 //! The conditions of a run that `sim run`, `sim call` and `sim compare` all let the user set.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 
-use crate::cli::simulation::{count, variable, vector_length};
+use crate::cli::values::{count, variable, vector_length};
 use crate::{Board, Builder, Frequency, Size};
 
 const SCOPE: &str = "What is measured";
@@ -62,6 +62,10 @@ pub struct Options {
 impl Options {
     pub fn names_regions(&self) -> bool {
         !self.regions.is_empty()
+    }
+
+    pub fn board(&self) -> Option<&Path> {
+        self.board.as_deref()
     }
 
     pub fn apply(&self, builder: Builder) -> Result<Builder> {

@@ -1,13 +1,13 @@
 //! `sim cpus`.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::Cpu;
+use crate::cli::output::{print, print_styled};
 use crate::cli::terminal::{self, HEADING};
 use crate::gpu::Gpu;
 
@@ -32,15 +32,15 @@ impl Options {
         let all = || Cpu::names().map(Cpu::named).collect::<Result<Vec<_>>>();
         match (self.name.map(Cpu::select).transpose()?, self.json) {
             (Some(cpu), false) => {
-                write!(io::stdout(), "{}", cpu.toml())?;
+                print(cpu.toml())?;
                 // The file has its evidence, but does not say that it has none.
                 cpu.caveat().iter().for_each(|it| terminal::say(format_args!("Note: {it}")));
             }
-            (Some(cpu), true) => writeln!(io::stdout(), "{:#}", description(&cpu))?,
+            (Some(cpu), true) => print(format!("{:#}\n", description(&cpu)))?,
             (None, true) => {
-                writeln!(io::stdout(), "{:#}", all()?.iter().map(description).collect::<Value>())?
+                print(format!("{:#}\n", all()?.iter().map(description).collect::<Value>()))?
             }
-            (None, false) => list(all()?).and_then(|()| list_gpus())?,
+            (None, false) => print_styled(&(list(&all()?) + &list_gpus()))?,
         }
         Ok(())
     }
@@ -61,68 +61,67 @@ fn description(cpu: &Cpu) -> Value {
 }
 
 /// The many derived CPUs get only their names, after the other CPUs of their architecture.
-fn list(cpus: Vec<Cpu>) -> io::Result<()> {
+fn list(cpus: &[Cpu]) -> String {
     let is_derived = |cpu: &Cpu| Cpu::derived_names().any(|name| name == cpu.name());
-    for run in cpus.chunk_by(|a, b| is_derived(a) == is_derived(b)) {
-        if is_derived(&run[0]) { list_names(run)? } else { run.iter().try_for_each(list_one)? }
-    }
-    Ok(())
+    let list_run = |run: &[Cpu]| match is_derived(&run[0]) {
+        true => list_names(run),
+        false => run.iter().map(list_one).collect(),
+    };
+    cpus.chunk_by(|a, b| is_derived(a) == is_derived(b)).map(list_run).collect()
 }
 
-fn list_one(cpu: &Cpu) -> io::Result<()> {
-    let mut out = anstream::stdout();
-    writeln!(out, "{HEADING}{}{HEADING:#}: {}, at {}", cpu.name(), cpu.description(), cpu.clock())?;
+fn list_one(cpu: &Cpu) -> String {
+    let mut text = heading(cpu.name(), &format!("{}, at {}", cpu.description(), cpu.clock()));
     let evidence = cpu.evidence().unwrap_or(NO_EVIDENCE);
-    match cpu.timed_as() {
+    text += &match cpu.timed_as() {
         Some(other) => {
-            field("timing  ", &format!("that of {other}, the nearest model; {evidence}"))?
+            field("timing  ", &format!("that of {other}, the nearest model; {evidence}"))
         }
-        None => field("evidence", evidence)?,
-    }
+        None => field("evidence", evidence),
+    };
     if let Some(table) =
         cpu.table().filter(|table| ![Some(cpu.name()), cpu.timed_as()].contains(&Some(table)))
     {
-        field("table   ", &format!("LLVM's for {table}"))?;
+        text += &field("table   ", &format!("LLVM's for {table}"));
     }
-    field("features", &cpu.features().join(" "))
+    text + &field("features", &cpu.features().join(" "))
 }
 
-fn list_names(cpus: &[Cpu]) -> io::Result<()> {
+fn list_names(cpus: &[Cpu]) -> String {
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for cpu in cpus {
         groups.entry(cpu.timed_as()).or_default().push(cpu.name());
     }
-    writeln!(
-        anstream::stdout(),
-        "{HEADING}Other AArch64 CPUs{HEADING:#}: `sim cpus NAME` has the features; {NO_EVIDENCE}"
-    )?;
+    let mut text =
+        heading("Other AArch64 CPUs", &format!("`sim cpus NAME` has the features; {NO_EVIDENCE}"));
     for (other, names) in groups {
         let label = other.map_or("own table, in outline".into(), |it| format!("timed as {it}"));
-        field(&format!("{label:25}"), &names.join(" "))?;
+        text += &field(&format!("{label:25}"), &names.join(" "));
     }
-    Ok(())
+    text
 }
 
 /// They have no models, so the JSON leaves them out.
-fn list_gpus() -> io::Result<()> {
-    writeln!(
-        anstream::stdout(),
-        "{HEADING}AMD GPUs{HEADING:#}: decode only; `sim disasm` reads their code, which is not executed"
-    )?;
+fn list_gpus() -> String {
+    let mut text =
+        heading("AMD GPUs", "decode only; `sim disasm` reads their code, which is not executed");
     let gpus: Vec<_> = Gpu::all().collect();
     for run in gpus.chunk_by(|a, b| a.generation() == b.generation()) {
         let names: Vec<_> = run.iter().map(|gpu| gpu.name()).collect();
-        field(&format!("gfx{:<2}", run[0].generation()), &names.join(" "))?;
+        text += &field(&format!("gfx{:<2}", run[0].generation()), &names.join(" "));
     }
-    Ok(())
+    text
 }
 
-/// Prints a text beside its label.
-fn field(label: &str, text: &str) -> io::Result<()> {
+fn heading(name: &str, text: &str) -> String {
+    format!("{HEADING}{name}{HEADING:#}: {text}\n")
+}
+
+/// A text beside its label.
+fn field(label: &str, text: &str) -> String {
     let label = format!("  {label}  ");
     let indent = " ".repeat(label.len());
     let layout = textwrap::Options::new(WIDTH).word_splitter(textwrap::WordSplitter::NoHyphenation);
     let layout = layout.word_separator(textwrap::WordSeparator::AsciiSpace);
-    let text = textwrap::fill(text, layout.initial_indent(&label).subsequent_indent(&indent));
-    writeln!(io::stdout(), "{text}")
+    textwrap::fill(text, layout.initial_indent(&label).subsequent_indent(&indent)) + "\n"
 }

@@ -13,15 +13,19 @@ mod report;
 mod reports;
 mod run;
 mod secret;
+mod signals;
 mod simulation;
 mod terminal;
 mod timeline;
 mod trace;
+mod values;
 
 use std::ffi::{OsStr, OsString};
-use std::io::ErrorKind;
+use std::fmt::Display;
 use std::process::ExitCode;
 
+use anyhow::Result;
+use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
 
 /// It asks for huge pages, which saves a large program many misses in the host's TLB.
@@ -67,24 +71,37 @@ fn arguments() -> Vec<OsString> {
     }
 }
 
-/// Does what the arguments of this process say.
-pub fn main() -> ExitCode {
-    let outcome = match Cli::parse_from(arguments()).command {
+/// Ends the process for a wrong use of the options that clap cannot see.
+fn usage(message: impl Display) -> ! {
+    clap::Error::raw(ErrorKind::ArgumentConflict, format!("{message}\n")).exit()
+}
+
+/// Gives the exit status.
+fn execute() -> Result<u8> {
+    signals::survive_size_limit()?;
+    let command = match Cli::try_parse_from(arguments()) {
+        Ok(cli) => cli.command,
+        Err(error) if error.use_stderr() => error.exit(),
+        // clap would not notice that it could not be written.
+        Err(help) => {
+            return Ok(output::print_styled(&help.render().ansi().to_string()).map(|()| 0)?);
+        }
+    };
+    match command {
         Command::Run(options) => options.execute(),
         Command::Call(options) => options.execute(),
         Command::Compare(options) => options.execute(),
         Command::Exegesis(options) => options.execute(),
         Command::Disasm(options) => options.execute().map(|()| 0),
         Command::Cpus(options) => options.execute().map(|()| 0),
-    };
-    ExitCode::from(outcome.unwrap_or_else(|error| {
-        if error
-            .downcast_ref::<std::io::Error>()
-            .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
-        {
-            return 0;
-        }
+    }
+}
+
+/// Does what the arguments of this process say.
+pub fn main() -> ExitCode {
+    let status = execute().unwrap_or_else(|error| {
         terminal::error(format_args!("{error:#}"));
         FAILED
-    }))
+    });
+    ExitCode::from(if terminal::has_failed() { FAILED } else { status })
 }

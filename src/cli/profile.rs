@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::builder::{PathBufValueParser, TypedValueParser};
-use clap::error::ErrorKind;
 
 use crate::Machine;
-use crate::cli::output::OutputFile;
+use crate::cli::output::{self, OutputFile, Outputs};
+use crate::cli::usage;
 use crate::profile::Format;
 
 #[derive(clap::Args)]
@@ -36,13 +36,17 @@ impl Options {
     }
 
     /// Checks the output files, and has the machine keep what they need.
-    pub fn begin(&self, machine: &mut Machine, input: &Path) -> Result<Pending> {
+    pub fn begin(
+        &self,
+        machine: &mut Machine,
+        input: &Path,
+        outputs: &mut Outputs,
+    ) -> Result<Pending> {
         // clap cannot be told, as not every command with reports has that option.
         if self.is_wanted() && machine.stats().cycles.is_none() {
-            let message = "the argument '--profile <FILE>' cannot be used with '--no-timing'\n";
-            clap::Error::raw(ErrorKind::ArgumentConflict, message).exit();
+            usage("the argument '--profile <FILE>' cannot be used with '--no-timing'");
         }
-        let check = |(path, format): &(PathBuf, _)| Ok((OutputFile::check(path, input)?, *format));
+        let check = |(path, format): &(PathBuf, _)| Ok((outputs.check(path)?, *format));
         let files = self.profiles.iter().map(check).collect::<Result<_>>()?;
         if self.is_wanted() {
             machine.start_profile();
@@ -50,26 +54,16 @@ impl Options {
         let title = input.file_name().unwrap_or_default().to_string_lossy().into_owned();
         Ok(Pending { title, files })
     }
-
-    /// Standard output has no ending to choose a format by.
-    pub fn takes_standard_output(&self) -> bool {
-        false
-    }
 }
 
 impl Pending {
-    /// One that fails does not keep the others from being written.
     pub fn finish(self, machine: &mut Machine) -> Result<()> {
         if self.files.is_empty() {
             return Ok(());
         }
         let profile = machine.profile().context("no profile was kept")?.titled(self.title);
-        let mut outcome = Ok(());
-        for (file, format) in self.files {
-            let mut bytes = Vec::new();
-            profile.write(format, &mut bytes)?;
-            outcome = outcome.and(file.write(&bytes));
-        }
-        outcome
+        let write =
+            |(file, format): (OutputFile, _)| file.write_with(|out| profile.write(format, out));
+        output::all(self.files.into_iter().map(write))
     }
 }

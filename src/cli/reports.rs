@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::Machine;
-use crate::cli::output::OutputFile;
-use crate::cli::{profile, report, terminal, trace};
+use crate::cli::output::{self, OutputFile, Outputs};
+use crate::cli::{profile, report, terminal, timeline, trace};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -22,6 +22,8 @@ pub struct Options {
     profile: profile::Options,
     #[command(flatten)]
     trace: trace::Options,
+    #[command(flatten)]
+    timeline: timeline::Options,
 }
 
 /// What is still to be written when the run is over.
@@ -29,7 +31,8 @@ pub struct Pending {
     stats: bool,
     json: Option<OutputFile>,
     profile: profile::Pending,
-    trace: trace::Pending,
+    timeline: Option<timeline::Pending>,
+    trace: Option<OutputFile>,
 }
 
 impl Options {
@@ -37,7 +40,8 @@ impl Options {
         self.stats
             || self.stats_json.is_some()
             || self.profile.is_wanted()
-            || self.trace.is_wanted()
+            || self.trace.path().is_some()
+            || self.timeline.is_wanted()
     }
 
     /// Whether there will be a report for people, which has the CPU's caveat.
@@ -46,38 +50,43 @@ impl Options {
     }
 
     pub fn takes_standard_output(&self) -> bool {
-        self.stats_json.as_deref().is_some_and(OutputFile::is_standard_output)
-            || self.profile.takes_standard_output()
-            || self.trace.takes_standard_output()
+        // It has no ending that could choose a profile's format.
+        let paths = [self.stats_json.as_deref(), self.trace.path(), self.timeline.path()];
+        paths.into_iter().flatten().any(output::is_standard_output)
     }
 
-    /// Checks the output files, of which none may be `input`, and has the machine keep what they
-    /// need.
-    pub fn begin(&self, machine: &mut Machine, input: &Path) -> Result<Pending> {
-        let json = self.stats_json.as_ref().map(|path| OutputFile::check(path, input));
+    /// Checks the output files, and has the machine of `input` keep what they need.
+    pub fn begin(
+        &self,
+        machine: &mut Machine,
+        input: &Path,
+        outputs: &mut Outputs,
+    ) -> Result<Pending> {
         Ok(Pending {
             stats: self.stats,
-            json: json.transpose()?,
-            profile: self.profile.begin(machine, input)?,
-            trace: self.trace.begin(machine, input)?,
+            json: self.stats_json.as_ref().map(|path| outputs.check(path)).transpose()?,
+            profile: self.profile.begin(machine, input, outputs)?,
+            timeline: self.timeline.begin(machine, outputs)?,
+            trace: self.trace.begin(machine, outputs)?,
         })
     }
 }
 
 impl Pending {
-    /// One that fails does not keep the others from being written.
     pub fn finish(self, machine: &mut Machine) -> Result<()> {
-        let mut outcome = self.trace.finish(machine);
+        let mut outcomes = Vec::new();
+        outcomes.extend(self.trace.map(|file| file.finish(machine.finish_trace())));
+        outcomes.extend(self.timeline.map(|timeline| timeline.finish(machine)));
         if self.stats || self.json.is_some() {
             let stats = machine.stats();
             if self.stats {
                 terminal::say(report::Report(&stats));
             }
             if let Some(json) = self.json {
-                let text = serde_json::to_string_pretty(&stats)? + "\n";
-                outcome = outcome.and(json.write(text.as_bytes()));
+                outcomes.push(json.write(serde_json::to_string_pretty(&stats)? + "\n"));
             }
         }
-        outcome.and(self.profile.finish(machine))
+        outcomes.push(self.profile.finish(machine));
+        output::all(outcomes)
     }
 }

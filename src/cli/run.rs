@@ -27,6 +27,7 @@ impl Options {
     /// Gives the exit status.
     pub fn execute(self) -> Result<u8> {
         let machine = self.simulation.builder(&self.program)?.args(&self.arguments).build()?;
-        self.simulation.simulate(machine, &self.program, |_| Ok(()))
+        let mut outputs = self.simulation.outputs(&self.program);
+        self.simulation.simulate(machine, &self.program, &mut outputs, |_| Ok(()))
     }
 }

@@ -1,14 +1,9 @@
 //! `sim call --secret`.
 
-use std::ops::ControlFlow;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-
 use anyhow::Result;
-use clap::error::ErrorKind;
-use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::cli::progress::ProgressLine;
+use crate::cli::{signals, usage};
 use crate::machine::constant_time::{Check, Secret, Verdict};
 use crate::{Argument, Builder, Call, Event};
 
@@ -48,7 +43,7 @@ impl Options {
         !self.secrets.is_empty()
     }
 
-    pub fn validate(&self, arguments: &[Argument]) -> Result<(), clap::Error> {
+    pub fn validate(&self, arguments: &[Argument]) {
         for &Secret { number, start, end } in &self.secrets {
             let problem = match arguments.get(number - 1) {
                 Some(Argument::Buffer { .. }) => continue,
@@ -56,28 +51,19 @@ impl Options {
                 Some(_) => format!("argument {number} is not a buffer, and so has no parts"),
                 None => format!("there is no argument {number}"),
             };
-            let message = format!("--secret: {problem}\n");
-            return Err(clap::Error::raw(ErrorKind::InvalidValue, message));
+            usage(format_args!("--secret: {problem}"));
         }
-        Ok(())
     }
 
     pub fn check(&self, call: Call, builder: impl Fn() -> Result<Builder>) -> Result<Verdict> {
         let (secrets, runs) = (self.secrets.clone(), self.secret_runs);
         let check = Check { call, secrets, runs, seed: self.secret_seed };
-        let interrupted = Arc::new(AtomicBool::new(false));
-        for signal in [SIGINT, SIGTERM] {
-            signal_hook::flag::register(signal, interrupted.clone())?;
-        }
-        let mut line = ProgressLine::new();
+        let (run, mut line) = (signals::Run::begin()?, ProgressLine::new());
         let verdict = check.run(builder, |event| {
             if let Event::Progress(progress) = event {
                 line.update(progress);
             }
-            match interrupted.load(Ordering::Relaxed) {
-                true => ControlFlow::Break(()),
-                false => ControlFlow::Continue(()),
-            }
+            run.go_on()
         });
         line.hide();
         verdict

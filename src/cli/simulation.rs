@@ -1,21 +1,16 @@
 //! What `sim run` and `sim call` share: their options, running a machine, and its reports.
 
-use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io;
-use std::ops::ControlFlow;
 use std::os::fd::AsFd;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::Result;
-use signal_hook::consts::{SIGINT, SIGTERM};
+use anyhow::{Context, Result};
 use sim_gdb::{Endpoint, Listener};
 
+use crate::cli::output::{self, Outputs};
 use crate::cli::progress::ProgressLine;
-use crate::cli::{conditions, report, reports, terminal};
+use crate::cli::{conditions, report, reports, signals, terminal};
 use crate::machine::Debugging;
 use crate::{Builder, Cpu, Event, Limit, Machine, Size, Stop};
 
@@ -52,38 +47,6 @@ pub struct Options {
     history: Option<Size>,
 }
 
-/// Splits `KEY=VALUE`.
-pub fn variable(text: OsString) -> Result<(OsString, OsString), &'static str> {
-    let bytes = text.as_bytes();
-    let equals = bytes
-        .iter()
-        .position(|&byte| byte == b'=')
-        .filter(|&at| at > 0)
-        .ok_or("write it like KEY=VALUE")?;
-    Ok((OsStr::from_bytes(&bytes[..equals]).into(), OsStr::from_bytes(&bytes[equals + 1..]).into()))
-}
-
-pub fn vector_length(text: &str) -> Result<u32, &'static str> {
-    let is_valid = |bits: &u32| bits.is_power_of_two() && (128..=2048).contains(bits);
-    text.parse().ok().filter(is_valid).ok_or("write 128, 256, 512, 1024 or 2048")
-}
-
-pub fn count(text: &str) -> Result<u64, &'static str> {
-    let digits = text
-        .replace('_', "")
-        .to_ascii_lowercase()
-        .replace('k', "e3")
-        .replace('m', "e6")
-        .replace('g', "e9");
-    let scaled =
-        || digits.parse::<f64>().ok().filter(|number| *number >= 0.0 && number.fract() == 0.0);
-    digits
-        .parse()
-        .ok()
-        .or_else(|| Some(scaled()? as u64))
-        .ok_or("write a whole number like 500000, 20M or 1e9")
-}
-
 impl Options {
     pub fn has_text_report(&self) -> bool {
         self.reports.has_text()
@@ -94,28 +57,37 @@ impl Options {
         self.gdb == Some(Endpoint::Streams) || self.reports.takes_standard_output()
     }
 
+    /// Where the outputs of a run of `program` are checked.
+    pub fn outputs(&self, program: &Path) -> Outputs {
+        let mut outputs = Outputs::default();
+        outputs.protect("the program", [program]);
+        outputs.protect("the CPU's model", self.cpu.as_deref().filter(|it| Cpu::is_file(it)));
+        outputs.protect("the board", self.conditions.board());
+        outputs
+    }
+
     /// Runs a machine of `program`, lets `conclude` see how it ended, and reports. Gives the exit
     /// status.
     pub fn simulate(
         &self,
         mut machine: Machine,
         program: &Path,
+        outputs: &mut Outputs,
         conclude: impl FnOnce(&mut Machine) -> Result<()>,
     ) -> Result<u8> {
-        let reports = self.reports.begin(&mut machine, program)?;
-        let stop = run_to_end(&mut machine, self.debugging()?)?;
-        explain(&stop);
-        for sleeper in machine.sleepers() {
-            terminal::say(textwrap::indent(&sleeper.to_string(), "  "));
-        }
+        let reports = self.reports.begin(&mut machine, program, outputs)?;
+        // From before a debugger's socket is there, which must not be left behind.
+        let run = signals::Run::begin()?;
+        let status = run_to_end(&mut machine, run, self.debugging()?);
         if !self.conditions.names_regions() && !machine.regions().is_empty() {
             terminal::say(
                 "sim: the figures cover only the marked code; --ignore-markers gives all",
             );
         }
-        let conclusion = conclude(&mut machine);
-        reports.finish(&mut machine)?;
-        conclusion.map(|()| stop.status())
+        let console = machine.take_write_error().map_or(Ok(()), Err);
+        let console = console.context("cannot write the guest's standard output or standard error");
+        output::all([console, conclude(&mut machine), reports.finish(&mut machine)])?;
+        Ok(status)
     }
 
     /// Starts to listen, and says how to connect.
@@ -153,12 +125,8 @@ impl Options {
     }
 }
 
-pub fn run_to_end(machine: &mut Machine, debugging: Option<Debugging>) -> Result<Stop> {
-    let interrupted = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register(signal, interrupted.clone())?;
-    }
-
+/// Says how it ended, and gives the exit status.
+pub fn run_to_end(machine: &mut Machine, run: signals::Run, debugging: Option<Debugging>) -> u8 {
     let mut line = ProgressLine::new();
     let observer = |event: Event<'_>| {
         match event {
@@ -169,24 +137,29 @@ pub fn run_to_end(machine: &mut Machine, debugging: Option<Debugging>) -> Result
             }
             _ => line.hide(),
         }
-        if interrupted.load(Ordering::Relaxed) {
-            ControlFlow::Break(())
-        } else {
-            ControlFlow::Continue(())
-        }
+        run.go_on()
     };
     let stop = match debugging {
         Some(debugging) => machine.debug(debugging, observer),
         None => machine.run_with(observer),
     };
     line.hide();
-    Ok(stop)
+    explain(&stop);
+    for sleeper in machine.sleepers() {
+        terminal::say(textwrap::indent(&sleeper.to_string(), "  "));
+    }
+    // The guest did no wrong if the trace's output stopped it. That has its own error, or none.
+    if is_closed_pipe(&stop) && machine.is_trace_broken() { 0 } else { stop.status() }
+}
+
+fn is_closed_pipe(stop: &Stop) -> bool {
+    matches!(stop, Stop::Fault(fault) if fault.signal == SIGPIPE)
 }
 
 fn explain(stop: &Stop) {
     match stop {
         // A closed pipe ends the command quietly.
-        Stop::Fault(fault) if fault.signal == SIGPIPE => {}
+        _ if is_closed_pipe(stop) => {}
         Stop::Fault(fault) => terminal::error(fault),
         Stop::Limit(limit @ Limit::Instructions) => {
             terminal::error(format_args!("{limit} (--max-instructions)"))

@@ -2,8 +2,11 @@
 
 use std::fmt::Display;
 use std::io::Write;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstyle::{AnsiColor, Style};
+
+use super::output::unless_closed;
 
 pub const HEADING: Style = Style::new().bold();
 pub const QUIET: Style = Style::new().dimmed();
@@ -11,9 +14,18 @@ pub const BAR: Style = AnsiColor::Cyan.on_default();
 const ERROR: Style = AnsiColor::Red.on_default().bold();
 const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 
-/// Writes in one piece. If standard error is closed, there is nobody to tell.
+static HAS_FAILED: AtomicBool = AtomicBool::new(false);
+
+/// Writes in one piece. If that fails there is nobody to tell, but see [`has_failed`].
 pub fn say(text: impl Display) {
-    let _ = anstream::stderr().write_all(format!("{text}\n").as_bytes());
+    if unless_closed(anstream::stderr().write_all(format!("{text}\n").as_bytes())).is_err() {
+        HAS_FAILED.store(true, Ordering::Relaxed);
+    }
+}
+
+/// Whether something was lost, which the exit status must show.
+pub fn has_failed() -> bool {
+    HAS_FAILED.load(Ordering::Relaxed)
 }
 
 pub fn error(message: impl Display) {

@@ -1,15 +1,13 @@
 //! `--timeline`.
 
-use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use clap::error::ErrorKind;
 
 use crate::Machine;
-use crate::cli::output::OutputFile;
-use crate::cli::simulation::count;
-use crate::cli::terminal;
+use crate::cli::output::{OutputFile, Outputs};
+use crate::cli::values::count;
+use crate::cli::{terminal, usage};
 use crate::trace::{Start, Window};
 
 const KANATA_ENDINGS: [&str; 2] = ["kanata", "konata"];
@@ -65,20 +63,16 @@ impl Options {
         self.timeline.is_some()
     }
 
-    pub fn takes_standard_output(&self) -> bool {
-        self.path().is_some_and(OutputFile::is_standard_output)
-    }
-
-    fn path(&self) -> Option<&Path> {
+    pub fn path(&self) -> Option<&Path> {
         self.timeline.as_ref()?.as_deref()
     }
 
-    pub fn begin(&self, machine: &mut Machine, input: &Path) -> Result<Option<Pending>> {
+    pub fn begin(&self, machine: &mut Machine, outputs: &mut Outputs) -> Result<Option<Pending>> {
         if !self.is_wanted() {
             return Ok(None);
         }
-        let start = self.start().unwrap_or_else(|error| error.exit());
-        let file = self.path().map(|path| OutputFile::check(path, input)).transpose()?;
+        let start = self.start();
+        let file = self.path().map(|path| outputs.check(path)).transpose()?;
         let ending = self.path().and_then(Path::extension).unwrap_or_default();
         let is_kanata = KANATA_ENDINGS.iter().any(|it| ending.eq_ignore_ascii_case(it));
         let length = self.timeline_length.unwrap_or_else(|| match is_kanata {
@@ -91,16 +85,15 @@ impl Options {
         Ok(Some(Pending { file, is_kanata }))
     }
 
-    fn start(&self) -> Result<Start, clap::Error> {
+    fn start(&self) -> Start {
         match (self.timeline_from.clone(), self.timeline_skip_calls) {
             (Some(Start::Function { name, .. }), Some(skipped_calls)) => {
-                Ok(Start::Function { name, skipped_calls })
+                Start::Function { name, skipped_calls }
             }
-            (_, Some(_)) => Err(clap::Error::raw(
-                ErrorKind::ArgumentConflict,
-                "--timeline-skip-calls needs a function for --timeline-from, and not a cycle\n",
-            )),
-            (start, None) => Ok(start.unwrap_or(Start::Cycle(0))),
+            (_, Some(_)) => {
+                usage("--timeline-skip-calls needs a function for --timeline-from, and not a cycle")
+            }
+            (start, None) => start.unwrap_or(Start::Cycle(0)),
         }
     }
 }
@@ -120,11 +113,9 @@ impl Pending {
             terminal::say(timeline.diagram(columns.or_else(measured).unwrap_or(WIDTH)));
             return Ok(());
         };
-        let (stream, file) = file.open()?;
-        let mut stream = BufWriter::new(stream);
-        file.finish(match self.is_kanata {
-            true => timeline.write_kanata(stream),
-            false => writeln!(stream, "{}", timeline.diagram(WIDTH)).and_then(|()| stream.flush()),
+        file.write_with(|out| match self.is_kanata {
+            true => timeline.write_kanata(out),
+            false => writeln!(out, "{}", timeline.diagram(WIDTH)),
         })
     }
 }

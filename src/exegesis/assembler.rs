@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::ffi::OsStr;
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Seek, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -119,15 +119,10 @@ pub(super) fn object(
     path: Option<&Path>,
 ) -> Result<Vec<u8>> {
     let tool = tool.map_or_else(find, |tool| Ok(tool.to_owned()))?;
-    let folder = tempfile::tempdir()?;
-    let (source, object) = (folder.path().join("snippet.s"), folder.path().join("snippet.o"));
-    fs::write(&source, with_pool_skipped(text))?;
-    let done = command(&tool, cpu, path)?
-        .arg("-o")
-        .arg(&object)
-        .arg("-")
-        .stdin(File::open(source)?)
-        .output()?;
+    // Neither file has a name, so Ctrl-C leaves nothing behind.
+    let source = unnamed_file(&with_pool_skipped(text))
+        .with_context(|| format!("cannot write in {}", printable(&std::env::temp_dir())))?;
+    let done = command(&tool, cpu, path)?.args(["-o", "-", "-"]).stdin(source).output()?;
     if !done.status.success() {
         let complaints =
             String::from_utf8_lossy(&done.stderr).replace("<stdin>", name).replace('\t', " ");
@@ -142,7 +137,13 @@ pub(super) fn object(
             lines.map(plain).collect::<Vec<_>>().join("\n")
         );
     }
-    Ok(fs::read(object)?)
+    Ok(done.stdout)
+}
+
+fn unnamed_file(text: &str) -> io::Result<File> {
+    let mut file = tempfile::tempfile()?;
+    file.write_all(text.as_bytes())?;
+    file.rewind().map(|()| file)
 }
 
 /// Messages call the text `name`.

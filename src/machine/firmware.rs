@@ -1,7 +1,7 @@
 //! A Cortex-M on a board, with firmware on it and semihosting behind it.
 
 use std::any::Any;
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::ops::Range;
 use std::sync::Arc;
@@ -47,6 +47,7 @@ pub(super) struct Firmware {
     is_calling: bool,
     calls: Tape<Outcome>,
     serial: Tape<Option<u8>>,
+    write_error: Option<io::Error>,
 }
 
 /// Joins the UART to the standard streams.
@@ -157,6 +158,7 @@ impl Firmware {
             is_calling: false,
             calls: Tape::new(None),
             serial: Tape::new(Some(None)),
+            write_error: None,
         }
     }
 
@@ -302,9 +304,8 @@ impl Target for Firmware {
                     places,
                 )));
             }
-            failure => {
-                warnings.extend(failure.map(|it| format!("the guest's output is lost: {it}")))
-            }
+            Some(error) => self.write_error = Some(error),
+            None => {}
         }
         let told: Vec<_> = warnings.iter().map(|warning| tell(Event::Warning(warning))).collect();
         let halt = halt?;
@@ -313,6 +314,11 @@ impl Target for Firmware {
 
     fn flush(&mut self) {
         self.host.console.flush();
+    }
+
+    fn take_write_error(&mut self) -> Option<io::Error> {
+        let last = self.host.console.take_failure();
+        self.write_error.take().or(last.filter(|error| error.kind() != ErrorKind::BrokenPipe))
     }
 }
 

@@ -143,6 +143,8 @@ impl Machine {
             }
             ControlFlow::Continue(())
         });
+        warnings
+            .extend(self.take_write_error().map(|it| format!("the guest's output is lost: {it}")));
         self.warnings.append(&mut warnings);
         stop
     }
@@ -198,6 +200,11 @@ impl Machine {
         }
         self.stop = Some(stop.clone());
         stop
+    }
+
+    /// Why firmware's output was lost, if it was. A Linux guest gets its own errors.
+    pub(crate) fn take_write_error(&mut self) -> Option<std::io::Error> {
+        self.target.take_write_error()
     }
 
     /// Where each thread of a Linux guest is, if the run has ended with [`Limit::Deadlock`].

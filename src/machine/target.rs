@@ -73,6 +73,11 @@ pub(super) trait Target: Probe {
     /// Writes out whatever the guest has left in buffers.
     fn flush(&mut self);
 
+    /// Why output was lost, of a guest that has no way to learn of that.
+    fn take_write_error(&mut self) -> Option<std::io::Error> {
+        None
+    }
+
     /// What each thread has run, whether or not it has ended.
     fn thread_figures(&mut self) -> Vec<stats::Thread> {
         Vec::new()

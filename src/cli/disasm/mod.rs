@@ -4,13 +4,14 @@ mod hex;
 mod kernels;
 mod text;
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
 
+use crate::cli::output::StandardOutput;
 use crate::cli::terminal;
 use crate::gpu::WaveSize;
 use crate::{Disassembler, Line, Listing};
@@ -54,11 +55,20 @@ fn wave_size_parser() -> impl TypedValueParser<Value = WaveSize> {
 
 impl Options {
     pub fn execute(self) -> Result<()> {
+        // A closed pipe is an error until here, so that it ends the listing.
+        let is_closed = |error: &io::Error| error.kind() == ErrorKind::BrokenPipe;
+        match self.list() {
+            Err(error) if error.downcast_ref().is_some_and(is_closed) => Ok(()),
+            outcome => outcome,
+        }
+    }
+
+    fn list(self) -> Result<()> {
         let disassembler = self.cpu.as_ref().map(Disassembler::select).transpose()?;
         let disassembler = disassembler.unwrap_or_else(|| Disassembler::new(None));
         let disassembler =
             self.wave_size.into_iter().try_fold(disassembler, Disassembler::with_wave_size)?;
-        let mut out = BufWriter::with_capacity(BUFFER_SIZE, io::stdout().lock());
+        let mut out = BufWriter::with_capacity(BUFFER_SIZE, StandardOutput::open()?);
         let (mut json, mut text) = (Json::default(), text::Text::default());
         let write = |part: Listing<'_>| match part {
             Listing::Warning(warning) => out.flush().map(|()| terminal::warning(warning)),

@@ -10,9 +10,9 @@ use comfy_table::{CellAlignment, Table};
 use serde::Serialize;
 
 use super::formats::{Format, SCHEMA, inert, shortened};
-use super::{has_ending, usage, with_progress};
-use crate::cli::output::OutputFile;
-use crate::cli::terminal;
+use super::{has_ending, with_progress};
+use crate::cli::output::is_standard_output;
+use crate::cli::{terminal, usage};
 use crate::compare::Threshold;
 use crate::exegesis::{Analysis, Finding, Origin, Prepared, SkipReason, Skipped, Tolerance};
 
@@ -68,7 +68,7 @@ impl super::Options {
         if self.has_input() || self.reports.is_wanted() {
             usage("--mode=analysis reads --benchmarks-file, and takes no snippets or reports");
         }
-        if matches!(self.format, Some(Format::Yaml)) {
+        if matches!(self.results.format, Some(Format::Yaml)) {
             usage("the --format of an analysis is table, csv or json");
         }
         if self.analysis.analysis_clusters_output_file.is_some() {
@@ -76,25 +76,25 @@ impl super::Options {
         }
         let path = self.analysis.analysis_inconsistencies_output_file.as_deref();
         let path = path.unwrap_or(Path::new("-"));
-        let output = OutputFile::check(path, &self.benchmarks_file)?;
-        let chosen = self.mcpu.as_ref().map(|_| self.sized_cpu(None)).transpose()?;
+        let output = self.outputs(&self.results.benchmarks_file).check(path)?;
+        let chosen = self.target.names_cpu().then(|| self.target.cpu(None)).transpose()?;
         let settings = self.settings(chosen.as_ref())?;
-        let records = self.part_of(Prepared::read_all(&self.benchmarks_file)?);
-        let cpu_for = |name: &str| chosen.clone().map_or_else(|| self.sized_cpu(Some(name)), Ok);
+        let records = self.part_of(Prepared::read_all(&self.results.benchmarks_file)?);
+        let cpu_for = |name: &str| chosen.clone().map_or_else(|| self.target.cpu(Some(name)), Ok);
         let analysis = with_progress(records.len(), |bar| {
             Analysis::new(&records, cpu_for, &settings, self.analysis.tolerance(), || bar.inc(1))
         })?;
 
         let endings = [("json", Format::Json), ("csv", Format::Csv)];
         let by_ending = endings.into_iter().find(|it| has_ending(path, &[it.0])).map(|it| it.1);
-        let (text, is_whole) = match self.format.or(by_ending) {
+        let (text, is_whole) = match self.results.format.or(by_ending) {
             Some(Format::Json) => (json(&analysis)?, true),
             Some(Format::Csv) => (csv(&analysis)?, false),
             None if has_ending(path, &["html", "htm"]) => (html(&text(&analysis)), true),
             _ => (text(&analysis), true),
         };
-        output.write(text.as_bytes())?;
-        if !is_whole || !OutputFile::is_standard_output(path) {
+        output.write(text)?;
+        if !is_whole || !is_standard_output(path) {
             terminal::say(summary(&analysis).trim_end());
         }
         Ok(if analysis.findings.is_empty() { super::NOTHING } else { 0 })

@@ -63,6 +63,11 @@ impl Machine {
         Ok(())
     }
 
+    /// Whether the trace's output has failed.
+    pub(crate) fn is_trace_broken(&self) -> bool {
+        self.tracer.as_ref().is_some_and(|tracer| tracer.is_broken)
+    }
+
     /// Ends the trace, if there is one, and waits until it is written.
     pub(crate) fn finish_trace(&mut self) -> io::Result<()> {
         let Some(tracer) = &mut self.tracer else { return Ok(()) };
