@@ -26,6 +26,16 @@ pub(super) struct Member {
 }
 
 impl Member {
+    /// One with no operands yet, which reads and writes these beside them.
+    pub fn new(opcode: &'static str, word: u32, (reads, writes): (Set, Set)) -> Self {
+        Self { opcode: Some(opcode), word, operands: Vec::new(), reads, writes }
+    }
+
+    /// A word that is no instruction.
+    pub fn unknown(word: u32) -> Self {
+        Self { word, ..Self::default() }
+    }
+
     pub fn key(&self) -> Option<String> {
         let operands = self.operands.iter().flat_map(|operand| [" ", operand]);
         Some([self.opcode?].into_iter().chain(operands).collect())
@@ -89,19 +99,34 @@ pub(super) struct Conventions {
     pub links: &'static [(&'static str, File, File)],
     /// What a debugger puts before the number of a general register.
     pub general_prefix: &'static str,
+    /// The opcodes that have encodings, in order.
+    pub opcodes: fn() -> Vec<&'static str>,
+    /// All of LLVM's, by its numbers.
+    pub llvm_opcodes: fn() -> Vec<&'static str>,
+    /// The register that LLVM has an upper-case name for.
+    pub register: fn(&str) -> Option<Named>,
+    pub unit_name: fn(Unit) -> String,
+    pub unit_bytes: fn(Unit) -> usize,
 }
 
 pub(super) trait Isa: Frame + Send + Sync {
     fn conventions(&self) -> &'static Conventions;
 
-    /// The opcodes that have encodings, in order.
-    fn opcodes(&self) -> Vec<&'static str>;
+    fn schedule(&self) -> &Schedule;
+
+    /// What the model says of an instruction.
+    fn cost(&self, word: u32) -> Option<Cost>;
+
+    fn opcodes(&self) -> Vec<&'static str> {
+        (self.conventions().opcodes)()
+    }
 
     /// Whether the CPU has one of them.
     fn has(&self, opcode: &str) -> bool;
 
-    /// All of LLVM's, by its numbers.
-    fn llvm_opcodes(&self) -> Vec<&'static str>;
+    fn llvm_opcodes(&self) -> Vec<&'static str> {
+        (self.conventions().llvm_opcodes)()
+    }
 
     /// How to make instructions of one of [`Self::opcodes`]. One that holds an absolute address
     /// gets `pointer`.
@@ -119,12 +144,17 @@ pub(super) trait Isa: Frame + Send + Sync {
         bail!("on this target a record needs its assembled_snippet")
     }
 
-    /// The register that LLVM has this upper-case name for.
-    fn register(&self, name: &str) -> Option<Named>;
+    fn register(&self, name: &str) -> Option<Named> {
+        (self.conventions().register)(name)
+    }
 
-    fn unit_name(&self, unit: Unit) -> String;
+    fn unit_name(&self, unit: Unit) -> String {
+        (self.conventions().unit_name)(unit)
+    }
 
-    fn unit_bytes(&self, unit: Unit) -> usize;
+    fn unit_bytes(&self, unit: Unit) -> usize {
+        (self.conventions().unit_bytes)(unit)
+    }
 
     /// Whether an opcode of a 64-bit target has its addresses in lanes of 32 bits.
     fn has_short_addresses(&self, _opcode: &str) -> bool {
@@ -132,10 +162,32 @@ pub(super) trait Isa: Frame + Send + Sync {
     }
 
     /// The model's cycles from a source of the instruction to its first result.
-    fn latency(&self, word: u32) -> u8;
+    fn latency(&self, word: u32) -> u8 {
+        self.cost(word).map_or(0, |cost| cost.latency(0))
+    }
 
-    /// What was taken of each resource by instructions that ran so many times.
-    fn usage(&self, executed: &[(&Member, u64)], counters: &Counters) -> Vec<(String, f64)>;
+    /// What was taken of each resource by instructions that ran so many times. The default is
+    /// for a core whose model has pipes.
+    fn usage(&self, executed: &[(&Member, u64)], _: &Counters) -> Vec<(String, f64)> {
+        let mut words = BTreeMap::new();
+        for (member, executions) in executed {
+            *words.entry(member.word).or_insert(0) += executions;
+        }
+        let costs =
+            words.into_iter().filter_map(|(word, executions)| Some((self.cost(word)?, executions)));
+        let (schedule, idle) = (self.schedule(), Cost::default());
+        let mut usage: Vec<_> =
+            schedule.pressure(&idle).map(|(name, _)| (name.to_owned(), 0.0)).collect();
+        let mut uops = 0;
+        for (cost, executions) in costs {
+            uops += u64::from(cost.uops()) * executions;
+            for ((_, total), (_, cycles)) in usage.iter_mut().zip(schedule.pressure(&cost)) {
+                *total += cycles * executions as f64;
+            }
+        }
+        usage.push((MICRO_OPS.to_owned(), uops as f64));
+        usage
+    }
 }
 
 /// Writes the code around a snippet. Each method appends to `code`.
@@ -185,31 +237,6 @@ pub(super) fn encode<C: Copy>(
     operands.iter().zip(values).fold(fixed, |word, (operand, &value)| {
         word | operand.encode(value).unwrap_or_else(|| panic!("{name} cannot have {value}"))
     })
-}
-
-/// [`Isa::usage`] on a core whose model has pipes.
-pub(super) fn pipe_usage(
-    schedule: &Schedule,
-    executed: &[(&Member, u64)],
-    mut cost: impl FnMut(u32) -> Option<Cost>,
-) -> Vec<(String, f64)> {
-    let mut words = BTreeMap::new();
-    for (member, executions) in executed {
-        *words.entry(member.word).or_insert(0) += executions;
-    }
-    let costs = words.into_iter().filter_map(|(word, executions)| Some((cost(word)?, executions)));
-    let idle = Cost::default();
-    let mut usage: Vec<_> =
-        schedule.pressure(&idle).map(|(name, _)| (name.to_owned(), 0.0)).collect();
-    let mut uops = 0;
-    for (cost, executions) in costs {
-        uops += u64::from(cost.uops()) * executions;
-        for ((_, total), (_, cycles)) in usage.iter_mut().zip(schedule.pressure(&cost)) {
-            *total += cycles * executions as f64;
-        }
-    }
-    usage.push((MICRO_OPS.to_owned(), uops as f64));
-    usage
 }
 
 /// LLVM's key for the count of micro-ops.

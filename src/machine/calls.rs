@@ -4,36 +4,17 @@
 //! gets to its return address with the stack as it was, or when the stack is seen unwound past it.
 //! Each thread has its own calls, and what other threads do meanwhile is no part of them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
 use sim_host::linux::{Id, Image};
 
 use super::Places;
+use super::entries::{Entries, Frame};
 use super::meter::Meter;
 use super::regions::{Choice, Regions};
-use super::target::{Linkage, Target};
+use super::target::Target;
 use crate::{Machine, Progress, stats};
-
-/// A call that has not returned.
-#[derive(Clone, Copy)]
-struct Frame {
-    return_address: u64,
-    sp: u64,
-}
-
-impl Frame {
-    fn enter(target: &mut dyn Target) -> Self {
-        let Linkage { sp, return_address, .. } = target.linkage();
-        target.core().add_breakpoint(return_address);
-        Self { return_address, sp }
-    }
-
-    fn has_ended(self, target: &mut dyn Target) -> bool {
-        let sp = target.linkage().sp;
-        sp > self.sp || (sp == self.sp && target.core().pc() == self.return_address)
-    }
-}
 
 /// What the calls and regions add up to.
 pub(crate) struct Summary<'a> {
@@ -54,12 +35,7 @@ impl Summary<'_> {
 #[derive(Clone)]
 pub(super) struct Calls {
     functions: Vec<String>,
-    /// How many of the process's images have been searched.
-    images: usize,
-    entries: BTreeSet<u64>,
-    /// The resolvers of indirect functions, which return the real entries.
-    resolvers: BTreeSet<u64>,
-    resolving: BTreeMap<Id, Frame>,
+    entries: Entries,
     /// Recursive and nested calls are part of the outermost.
     outermost: BTreeMap<Id, Frame>,
     count: u64,
@@ -71,13 +47,9 @@ pub(super) struct Calls {
 
 impl Calls {
     pub fn new(functions: Vec<String>, regions: Choice, target: &mut dyn Target) -> Result<Self> {
-        let (entries, resolvers) = Default::default();
         let mut calls = Self {
             functions,
-            images: 0,
-            entries,
-            resolvers,
-            resolving: BTreeMap::new(),
+            entries: Entries::default(),
             outermost: BTreeMap::new(),
             count: 0,
             regions: Regions::new(regions),
@@ -91,42 +63,27 @@ impl Calls {
         {
             bail!(problem);
         }
-        calls.watch_new_images(target);
+        calls.entries.search(&calls.functions, target.images());
+        calls.set_breakpoints(target);
         calls.regions.watch_new_images(target);
         target.core().set_recording(false);
         Ok(calls)
     }
 
-    fn watch_new_images(&mut self, target: &mut dyn Target) {
-        while let Some(image) = target.images().get(self.images).cloned() {
-            self.images += 1;
-            for symbol in self.functions.iter().flat_map(|name| image.elf.symbols().named(name)) {
-                let address = symbol.address.wrapping_add(image.bias);
-                if symbol.is_ifunc { &mut self.resolvers } else { &mut self.entries }
-                    .insert(address);
-                target.core().add_breakpoint(address);
-            }
-        }
+    fn set_breakpoints(&mut self, target: &mut dyn Target) {
+        self.entries.take_wanted().for_each(|address| target.core().add_breakpoint(address));
     }
 
     /// Looks at a core that has stopped.
     pub fn observe(&mut self, target: &mut dyn Target, at_breakpoint: bool) {
-        self.watch_new_images(target);
-        let (thread, pc) = (target.thread(), target.core().pc());
-        let mut take_ended = |frames: &mut BTreeMap<Id, Frame>| {
-            frames.extract_if(thread..=thread, |_, frame| frame.has_ended(target)).count() != 0
-        };
-        take_ended(&mut self.outermost);
-        if take_ended(&mut self.resolving) {
-            let entry = target.linkage().result;
-            self.entries.insert(entry);
-            target.core().add_breakpoint(entry);
-        }
-        if at_breakpoint && self.resolvers.contains(&pc) {
-            self.resolving.insert(thread, Frame::enter(target));
-        }
-        if at_breakpoint && self.entries.contains(&pc) && !self.outermost.contains_key(&thread) {
-            self.outermost.insert(thread, Frame::enter(target));
+        self.entries.search(&self.functions, target.images());
+        let (thread, is_entering) = (target.thread(), self.entries.observe(target, at_breakpoint));
+        self.set_breakpoints(target);
+        Frame::leave(&mut self.outermost, target);
+        if is_entering && !self.outermost.contains_key(&thread) {
+            let frame = Frame::enter(target);
+            target.core().add_breakpoint(frame.return_address);
+            self.outermost.insert(thread, frame);
             self.count += 1;
         }
         let is_wanted = self.regions.observe(target, at_breakpoint)

@@ -7,6 +7,7 @@ mod call;
 mod calls;
 mod copies;
 mod debug;
+mod entries;
 mod firmware;
 mod firmware_faults;
 mod hexagon;

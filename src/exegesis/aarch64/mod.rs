@@ -10,12 +10,12 @@ use registers::{SP, implicit, of_operand};
 use sim_aarch64::decode::{Instruction, Opcode, RegisterFile, decode_for};
 use sim_aarch64::timing::{Costs, Processor, role};
 use sim_aarch64::why_unsupported;
-use sim_core::timing::Counters;
+use sim_core::model::{Cost, Schedule};
 
 use super::form::{Bits, Content, Form, Usage, memory_of};
-use super::isa::{Conventions, INDIRECT, Isa, Member, Named, Refusal, Step, pipe_usage};
+use super::isa::{Conventions, INDIRECT, Isa, Member, Refusal, Step};
 use super::registers::File::{Flags, General, Memory, Predicate, Vector, VectorPredicate};
-use super::registers::{Set, Unit};
+use super::registers::Set;
 
 /// The argument, the platform's register, the usual loop counter, FP, LR and SP.
 const RESERVED: [u8; 6] = [0, 18, 19, 29, 30, 31];
@@ -50,6 +50,11 @@ const CONVENTIONS: Conventions = Conventions {
         ("RDFFR_P", VectorPredicate, Predicate),
     ],
     general_prefix: "x",
+    opcodes: || Opcode::all().map(Opcode::name).collect(),
+    llvm_opcodes: || Opcode::llvm_names().collect(),
+    register: registers::named,
+    unit_name: registers::unit_name,
+    unit_bytes: registers::unit_bytes,
 };
 
 pub(super) struct AArch64(pub Arc<Processor>);
@@ -86,16 +91,9 @@ impl AArch64 {
 
     fn member(&self, word: u32) -> Member {
         let Some(instruction) = self.decode(word) else {
-            return Member { word, ..Member::default() };
+            return Member::unknown(word);
         };
-        let (reads, writes) = unnamed(instruction);
-        let mut member = Member {
-            opcode: Some(instruction.opcode.name()),
-            word,
-            operands: Vec::new(),
-            reads,
-            writes,
-        };
+        let mut member = Member::new(instruction.opcode.name(), word, unnamed(instruction));
         for (index, operand) in instruction.opcode.operands().iter().enumerate() {
             let value = instruction.operand(index);
             let name =
@@ -127,16 +125,16 @@ impl Isa for AArch64 {
         &CONVENTIONS
     }
 
-    fn opcodes(&self) -> Vec<&'static str> {
-        Opcode::all().map(Opcode::name).collect()
+    fn schedule(&self) -> &Schedule {
+        self.0.schedule()
+    }
+
+    fn cost(&self, word: u32) -> Option<Cost> {
+        Some(Costs::default().of(self.schedule(), self.decode(word)?))
     }
 
     fn has(&self, opcode: &str) -> bool {
         Opcode::named(opcode).is_some_and(|it| it.is_available(self.0.identity().features()))
-    }
-
-    fn llvm_opcodes(&self) -> Vec<&'static str> {
-        Opcode::llvm_names().collect()
     }
 
     fn form(&self, name: &str, _: u64) -> Result<Form, Refusal> {
@@ -219,29 +217,8 @@ impl Isa for AArch64 {
         Ok(word.to_le_bytes().into())
     }
 
-    fn register(&self, name: &str) -> Option<Named> {
-        registers::named(name)
-    }
-
-    fn unit_name(&self, unit: Unit) -> String {
-        registers::unit_name(unit)
-    }
-
-    fn unit_bytes(&self, unit: Unit) -> usize {
-        registers::unit_bytes(unit)
-    }
-
     fn has_short_addresses(&self, opcode: &str) -> bool {
         (opcode.starts_with("GLD") || opcode.starts_with("SST"))
             && (opcode.ends_with("_S_IMM") || opcode.ends_with("1W_IMM"))
-    }
-
-    fn latency(&self, word: u32) -> u8 {
-        self.decode(word).map_or(0, |it| Costs::default().of(self.0.schedule(), it).latency(0))
-    }
-
-    fn usage(&self, executed: &[(&Member, u64)], _: &Counters) -> Vec<(String, f64)> {
-        let (schedule, mut costs) = (self.0.schedule(), Costs::default());
-        pipe_usage(schedule, executed, |word| Some(costs.of(schedule, self.decode(word)?)))
     }
 }

@@ -8,15 +8,15 @@ mod registers;
 use std::sync::Arc;
 
 use registers::{SP, implicit, of_operand};
-use sim_core::model::RuleCache;
+use sim_core::model::{Cost, RuleCache, Schedule};
 use sim_core::timing::Counters;
 use sim_hexagon::decode::{self, MAX_WORDS, Opcode, decode_packet, ends_packet};
 use sim_hexagon::timing::{Processor, Units};
 
 use super::form::{Bits, Form};
-use super::isa::{Conventions, Isa, MICRO_OPS, Member, Named, Refusal, Step};
+use super::isa::{Conventions, Isa, MICRO_OPS, Member, Refusal, Step};
 use super::registers::File::{Control, General, Memory, Predicate, Vector, VectorPredicate};
-use super::registers::{MEMORY, Set, Unit};
+use super::registers::{MEMORY, Set};
 
 const CONVENTIONS: Conventions = Conventions {
     triple: "hexagon-unknown-linux-musl",
@@ -41,6 +41,11 @@ const CONVENTIONS: Conventions = Conventions {
         ("V6_vL32b_ai", Memory, Vector),
     ],
     general_prefix: "r",
+    opcodes: || Opcode::all().map(Opcode::name).collect(),
+    llvm_opcodes: || Opcode::llvm_names().collect(),
+    register: registers::named,
+    unit_name: registers::unit_name,
+    unit_bytes: registers::unit_bytes,
 };
 
 pub(super) struct Hexagon(pub Arc<Processor>);
@@ -61,9 +66,7 @@ fn unnamed(opcode: Opcode) -> (Set, Set) {
 
 fn member(decoded: &decode::Member) -> Member {
     let (opcode, word) = (decoded.opcode(), decoded.instruction.word);
-    let (reads, writes) = unnamed(opcode);
-    let mut member =
-        Member { opcode: Some(opcode.name()), word, operands: Vec::new(), reads, writes };
+    let mut member = Member::new(opcode.name(), word, unnamed(opcode));
     for (index, operand) in opcode.operands().iter().enumerate() {
         let (class, value) = (operand.class(), decoded.operand(index));
         let set = class.map_or(Set::EMPTY, |class| of_operand(class, value));
@@ -98,16 +101,17 @@ impl Isa for Hexagon {
         &CONVENTIONS
     }
 
-    fn opcodes(&self) -> Vec<&'static str> {
-        Opcode::all().map(Opcode::name).collect()
+    fn schedule(&self) -> &Schedule {
+        self.0.schedule()
+    }
+
+    fn cost(&self, word: u32) -> Option<Cost> {
+        let opcode = decode::decode(word, false)?.opcode;
+        Some(RuleCache::default().cost(self.schedule(), opcode.name(), &[], ()))
     }
 
     fn has(&self, opcode: &str) -> bool {
         Opcode::named(opcode).is_some_and(|it| it.is_available(self.0.features()))
-    }
-
-    fn llvm_opcodes(&self) -> Vec<&'static str> {
-        Opcode::llvm_names().collect()
     }
 
     fn form(&self, name: &str, pointer: u64) -> Result<Form, Refusal> {
@@ -135,7 +139,7 @@ impl Isa for Hexagon {
                     forward(&mut members, &packet.members);
                     members
                 }
-                Err(_) => words.iter().map(|&word| Member { word, ..Member::default() }).collect(),
+                Err(_) => words.iter().map(|&word| Member::unknown(word)).collect(),
             };
             let bytes = at..at + size_of_val(words);
             at = bytes.end;
@@ -144,23 +148,12 @@ impl Isa for Hexagon {
         packets.map(step).collect()
     }
 
-    fn register(&self, name: &str) -> Option<Named> {
-        registers::named(name)
-    }
-
-    fn unit_name(&self, unit: Unit) -> String {
-        registers::unit_name(unit)
-    }
-
-    fn unit_bytes(&self, unit: Unit) -> usize {
-        registers::unit_bytes(unit)
-    }
-
     /// Its stages, but no less than the time from one packet to the next.
     fn latency(&self, word: u32) -> u8 {
-        let Some(opcode) = decode::decode(word, false).map(|it| it.opcode) else { return 0 };
-        let (schedule, model) = (self.0.schedule(), self.0.schedule().model());
-        let cost = RuleCache::default().cost(schedule, opcode.name(), &[], ());
+        let Some((instruction, cost)) = decode::decode(word, false).zip(self.cost(word)) else {
+            return 0;
+        };
+        let (opcode, model) = (instruction.opcode, self.schedule().model());
         let turn = model
             .packets
             .filter(|it| it.borrow_interval.get() != 1)

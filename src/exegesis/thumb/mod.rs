@@ -6,15 +6,16 @@ mod registers;
 use std::sync::Arc;
 
 use registers::{SP, implicit, of_operand};
-use sim_core::timing::{Counters, Role};
+use sim_core::model::{Cost, Schedule};
+use sim_core::timing::Role;
 use sim_thumb::decode::{Instruction, Opcode, Operand, RegisterFile, decode_for, is_wide};
 use sim_thumb::timing::{Costs, Processor, role};
 use sim_thumb::why_unsupported;
 
 use super::form::{Bits, Content, Form, Usage, memory_of};
-use super::isa::{Conventions, INDIRECT, Isa, Member, Named, Refusal, Step, pipe_usage};
+use super::isa::{Conventions, INDIRECT, Isa, Member, Refusal, Step};
 use super::registers::File::{Flags, FloatFlags, General, Memory, Predicate, Vector};
-use super::registers::{Set, Unit};
+use super::registers::Set;
 
 /// The argument, SP, LR and the PC.
 const RESERVED: [u8; 4] = [0, 13, 14, 15];
@@ -47,6 +48,11 @@ const CONVENTIONS: Conventions = Conventions {
         ("tLDRBi", Memory, General),
     ],
     general_prefix: "r",
+    opcodes: || Opcode::all().map(Opcode::name).collect(),
+    llvm_opcodes: || Opcode::llvm_names().collect(),
+    register: registers::named,
+    unit_name: registers::unit_name,
+    unit_bytes: |_| 4,
 };
 
 pub(super) struct Thumb(pub Arc<Processor>);
@@ -113,16 +119,9 @@ impl Thumb {
 
     fn member(&self, word: u32) -> Member {
         let Some(instruction) = self.decode(word) else {
-            return Member { word, ..Member::default() };
+            return Member::unknown(word);
         };
-        let (reads, writes) = unnamed(instruction.opcode);
-        let mut member = Member {
-            opcode: Some(instruction.opcode.name()),
-            word,
-            operands: Vec::new(),
-            reads,
-            writes,
-        };
+        let mut member = Member::new(instruction.opcode.name(), word, unnamed(instruction.opcode));
         for (index, operand) in instruction.opcode.operands().iter().enumerate() {
             let name = registers::name(instruction, index);
             member.add(
@@ -151,16 +150,16 @@ impl Isa for Thumb {
         &CONVENTIONS
     }
 
-    fn opcodes(&self) -> Vec<&'static str> {
-        Opcode::all().map(Opcode::name).collect()
+    fn schedule(&self) -> &Schedule {
+        self.0.schedule()
+    }
+
+    fn cost(&self, word: u32) -> Option<Cost> {
+        Some(Costs::default().of(self.schedule(), self.decode(word)?))
     }
 
     fn has(&self, opcode: &str) -> bool {
         Opcode::named(opcode).is_some_and(|it| it.is_available(self.0.features()))
-    }
-
-    fn llvm_opcodes(&self) -> Vec<&'static str> {
-        Opcode::llvm_names().collect()
     }
 
     fn form(&self, name: &str, _: u64) -> Result<Form, Refusal> {
@@ -253,26 +252,5 @@ impl Isa for Thumb {
             at = end;
         }
         steps
-    }
-
-    fn register(&self, name: &str) -> Option<Named> {
-        registers::named(name)
-    }
-
-    fn unit_name(&self, unit: Unit) -> String {
-        registers::unit_name(unit)
-    }
-
-    fn unit_bytes(&self, _: Unit) -> usize {
-        4
-    }
-
-    fn latency(&self, word: u32) -> u8 {
-        self.decode(word).map_or(0, |it| Costs::default().of(self.0.schedule(), it).latency(0))
-    }
-
-    fn usage(&self, executed: &[(&Member, u64)], _: &Counters) -> Vec<(String, f64)> {
-        let (schedule, mut costs) = (self.0.schedule(), Costs::default());
-        pipe_usage(schedule, executed, |word| Some(costs.of(schedule, self.decode(word)?)))
     }
 }

@@ -3,8 +3,8 @@
 //! While either listens, the target runs an instruction at a time, so that code is read as it was
 //! when it ran. The rest of the machine hears of none of those stops.
 
-mod entries;
 mod listing;
+mod lookout;
 mod seeker;
 mod writes;
 

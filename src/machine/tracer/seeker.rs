@@ -4,7 +4,7 @@ use anyhow::{Result, anyhow, ensure};
 use sim_core::exec::{Control, Limits};
 use sim_host::linux::Image;
 
-use super::entries::Entries;
+use super::lookout::Lookout;
 use crate::machine::{Machine, Places};
 use crate::trace::{Start, Window};
 
@@ -22,7 +22,7 @@ pub(super) enum Pace {
 
 pub(super) struct Seeker {
     window: Window,
-    entries: Entries,
+    lookout: Lookout,
     /// The core has just been stopped by one, or has not run yet.
     pub is_at_breakpoint: bool,
     calls: u64,
@@ -45,13 +45,13 @@ impl Seeker {
         {
             return Err(anyhow!(problem));
         }
-        Ok(Self::of(window, Entries::default()))
+        Ok(Self::of(window, Lookout::default()))
     }
 
-    fn of(window: Window, entries: Entries) -> Self {
+    fn of(window: Window, lookout: Lookout) -> Self {
         Self {
             window,
-            entries,
+            lookout,
             is_at_breakpoint: true,
             calls: 0,
             called_at: None,
@@ -64,8 +64,8 @@ impl Seeker {
 
     /// Forgets how far it has got.
     pub fn restart(&mut self, core: &mut dyn Control) {
-        self.entries.release(core);
-        *self = Self::of(self.window.clone(), std::mem::take(&mut self.entries));
+        self.lookout.release(core);
+        *self = Self::of(self.window.clone(), std::mem::take(&mut self.lookout));
     }
 
     /// Looks for the function, on a core that the rest of the machine has seen to.
@@ -74,13 +74,13 @@ impl Seeker {
         if self.has_started {
             return;
         }
-        let is_called = self.entries.look(name, machine, self.is_at_breakpoint) && is_recording;
+        let is_called = self.lookout.look(name, machine, self.is_at_breakpoint) && is_recording;
         let now = Some(machine.target.core().instructions());
         if is_called && std::mem::replace(&mut self.called_at, now) != now {
             self.calls += 1;
             self.has_started = self.calls > *skipped_calls;
             if self.has_started {
-                self.entries.release(machine.target.core());
+                self.lookout.release(machine.target.core());
             }
         }
     }
