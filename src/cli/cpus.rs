@@ -16,9 +16,8 @@ const NO_EVIDENCE: &str = "no error against silicon is known";
 
 /// List the CPU models, or print one as a file to edit
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  sim cpus neoverse-n1 > my.toml\n  sim run prog.elf --cpu my.toml --stats"
-)]
+#[command(after_help = "Examples:\n  sim cpus\n  sim cpus neoverse-n1 > my.toml\n  \
+    sim run prog.elf --cpu my.toml --stats")]
 pub struct Options {
     /// The model to print
     name: Option<PathBuf>,

@@ -2,10 +2,12 @@
 
 mod call;
 mod compare;
+mod completions;
 mod conditions;
 mod cpus;
 mod disasm;
 mod exegesis;
+mod man;
 mod output;
 mod profile;
 mod progress;
@@ -37,11 +39,17 @@ const FAILED: u8 = 125;
 
 /// Runs an ELF file, and says how many cycles it takes and why.
 #[derive(Parser)]
-#[command(
-    name = "sim",
-    version,
-    after_help = "Example:\n  sim run prog.elf --cpu cortex-a55 --stats"
-)]
+#[command(name = "sim", version)]
+#[command(after_help = "Examples:\n  sim run prog.elf --cpu cortex-a55 --stats\n  \
+    sim call dot.o dot rand:1K rand:1K 1024\n  \
+    sim help run\n\n\
+    Exit status:\n  \
+    The guest's own, or 128 + the signal that it died of. Otherwise:\n  \
+    1    a regression, a secret that shows, or nothing measured\n  \
+    2    wrong usage\n  \
+    124  a limit was reached\n  \
+    125  sim could not do the job\n  \
+    130  interrupted")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -55,6 +63,8 @@ enum Command {
     Exegesis(Box<exegesis::Options>),
     Disasm(disasm::Options),
     Cpus(cpus::Options),
+    Completions(completions::Options),
+    Man(man::Options),
 }
 
 /// The command line, without the spellings that clap would not take.
@@ -94,6 +104,8 @@ fn execute() -> Result<u8> {
         Command::Exegesis(options) => options.execute(),
         Command::Disasm(options) => options.execute().map(|()| 0),
         Command::Cpus(options) => options.execute().map(|()| 0),
+        Command::Completions(options) => options.execute().map(|()| 0),
+        Command::Man(options) => options.execute().map(|()| 0),
     }
 }
 

@@ -9,10 +9,12 @@ use sim_test_support::binary::{Done, assert_mentions};
 use crate::{FILES, Folder};
 
 /// Each way to standard output but a guest's.
-const PRINTING: [&str; 17] = [
+const PRINTING: [&str; 19] = [
     "--help",
     "--version",
     "run --help",
+    "completions bash",
+    "man",
     "cpus",
     "cpus --json",
     "cpus cortex-a55",

@@ -28,7 +28,7 @@ const NOTHING: u8 = 1;
 #[command(after_help = "Options may have one dash or two.\n\nExamples:\n  \
     sim exegesis --mcpu=neoverse-v2 --mode=latency --opcode-name=FMULDrr,LDRXui\n  \
     sim exegesis --mcpu=cortex-m55 --mode=inverse_throughput --snippets-file=loop.s\n  \
-    sim exegesis --mcpu=cortex-a55 --mode=latency --opcode-index=-1 --benchmarks-file=all.yaml\n  \
+    sim exegesis --mcpu=cortex-m0 --mode=latency --opcode-index=-1 --benchmarks-file=all.yaml\n  \
     sim exegesis --mcpu=my.toml --mode=analysis --benchmarks-file=hardware.yaml")]
 pub struct Options {
     /// latency, inverse_throughput or uops [default: that of a YAML file]; or analysis, which lists
