@@ -61,7 +61,7 @@ impl Pending {
         if self.files.is_empty() {
             return Ok(());
         }
-        let profile = machine.profile().context("no profile was kept")?.titled(self.title);
+        let profile = machine.profile(self.title).context("no profile was kept")?;
         let write =
             |(file, format): (OutputFile, _)| file.write_with(|out| profile.write(format, out));
         output::all(self.files.into_iter().map(write))

@@ -30,7 +30,7 @@ impl Machine {
     }
 
     /// Where the cycles of [`Self::stats`] went, if [`Self::start_profile`] was called.
-    pub(crate) fn profile(&mut self) -> Option<Profile> {
+    pub(crate) fn profile(&mut self, title: String) -> Option<Profile> {
         let borders = self.profiler.as_ref()?.borders.clone();
         let (tree, spans) = self.target.core().inspect().calls()?;
         let (charges, stats) = (self.charges()?, self.stats());
@@ -38,17 +38,20 @@ impl Machine {
         addresses.sort_unstable();
         let (statements, images) = (self.statements(&addresses), self.images().to_vec());
         let copies = self.copies.as_ref();
-        Some(Profile::new(Recording {
-            stats,
-            charges,
-            statements,
-            images,
-            borders,
-            tree,
-            spans,
-            samples: self.target.core().inspect().samples(),
-            shown: &|address| copies.map_or(address, |copies| copies.first_of(address)),
-        }))
+        Some(Profile::new(
+            title,
+            Recording {
+                stats,
+                charges,
+                statements,
+                images,
+                borders,
+                tree,
+                spans,
+                samples: self.target.core().inspect().samples(),
+                shown: &|address| copies.map_or(address, |copies| copies.first_of(address)),
+            },
+        ))
     }
 
     /// The figures begin here.

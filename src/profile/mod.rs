@@ -39,8 +39,8 @@ pub enum Format {
 
 impl Format {
     /// That of a file that ends in `.html`, `.callgrind`, `.folded` or `.json`.
-    pub fn of(path: impl AsRef<Path>) -> Option<Self> {
-        match path.as_ref().extension()?.to_ascii_lowercase().to_str()? {
+    pub fn of(path: &Path) -> Option<Self> {
+        match path.extension()?.to_ascii_lowercase().to_str()? {
             "html" => Some(Self::Html),
             "callgrind" => Some(Self::Callgrind),
             "folded" => Some(Self::Folded),
@@ -138,7 +138,7 @@ pub struct Profile {
 }
 
 impl Profile {
-    pub(crate) fn new(recording: Recording<'_>) -> Self {
+    pub(crate) fn new(title: String, recording: Recording<'_>) -> Self {
         let Recording { stats, charges, images, borders, tree, spans, samples, shown, .. } =
             recording;
         let mut directory = Directory::new(&images, &borders);
@@ -175,8 +175,6 @@ impl Profile {
         let diagrams = diagrams.collect();
 
         let (functions, bodies) = directory.finish();
-        let title = images.first().and_then(|image| image.elf.path().file_name());
-        let title = title.unwrap_or_default().to_string_lossy().into_owned();
         let shortest_slice = spans.shortest;
         let mut profile = Self {
             title,
@@ -191,11 +189,6 @@ impl Profile {
         };
         profile.add_up();
         profile
-    }
-
-    /// Gives it another title than the program's name.
-    pub fn titled(self, title: impl Into<String>) -> Self {
-        Self { title: title.into(), ..self }
     }
 
     /// Writes it in many small pieces, so a file should have a buffer.

@@ -58,7 +58,6 @@ impl Machine {
     pub(crate) fn start_trace(&mut self, trace: Trace) -> Result<()> {
         let writes = trace.has_writes.then(|| Writes::new(&*self.target));
         let tracer = self.tracer.get_or_insert_default();
-        ensure!(tracer.writer.is_none(), "a trace is being written already");
         (tracer.writer, tracer.writes) = (Some(Writer::start(trace)?), writes);
         Ok(())
     }
@@ -75,16 +74,10 @@ impl Machine {
         tracer.writer.take().map_or(Ok(()), Writer::finish)
     }
 
-    /// Has later runs keep a window for [`Self::timeline`], though not those under a debugger. It
-    /// takes the place of any earlier one.
+    /// Has later runs keep a window for [`Self::timeline`], though not those under a debugger.
+    /// There must be timing.
     pub(crate) fn start_timeline(&mut self, window: Window) -> Result<()> {
-        ensure!(self.progress().cycles.is_some(), "a timeline needs timing");
-        let seeker = Seeker::new(window, self.images())?;
-        let tracer = self.tracer.get_or_insert_default();
-        if let Some(mut earlier) = tracer.seeker.replace(seeker) {
-            earlier.restart(self.target.core());
-        }
-        tracer.window.clear();
+        self.tracer.get_or_insert_default().seeker = Some(Seeker::new(window, self.images())?);
         Ok(())
     }
 

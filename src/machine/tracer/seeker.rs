@@ -1,6 +1,6 @@
 //! Finds a timeline's window, at full speed until it is near.
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow};
 use sim_core::exec::{Control, Limits};
 use sim_host::linux::Image;
 
@@ -37,7 +37,6 @@ pub(super) struct Seeker {
 
 impl Seeker {
     pub fn new(window: Window, images: &[Image]) -> Result<Self> {
-        ensure!(window.length > 0, "a timeline needs at least one instruction");
         // A dynamic program's libraries are not loaded yet.
         if let Start::Function { name, .. } = &window.start
             && images.iter().all(|image| image.elf.interpreter().is_none())
