@@ -17,7 +17,6 @@ mod orders;
 mod random;
 mod signal;
 mod tasks;
-mod warnings;
 
 use std::ffi::OsString;
 use std::os::fd::OwnedFd;

@@ -14,6 +14,7 @@ use rustix::io::Errno;
 use sim_core::memory::{FaultKind, Memory, MemoryFault};
 
 use crate::linux::{EPOCH, Launch};
+use crate::warnings::Warnings;
 
 const SYS_OPEN: u32 = 0x01;
 const SYS_CLOSE: u32 = 0x02;
@@ -42,9 +43,6 @@ const SYS_TICKFREQ: u32 = 0x31;
 
 /// `ADP_Stopped_ApplicationExit`. Any other reason is a failure.
 const APPLICATION_EXIT: u32 = 0x2_0026;
-
-/// Warnings past this many are dropped.
-const MAX_WARNINGS: usize = 32;
 
 /// How a call ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -122,8 +120,7 @@ pub struct Semihosting {
     isolate: bool,
     heap: Range<u32>,
     errno: u32,
-    warnings: Vec<String>,
-    warnings_taken: usize,
+    warnings: Warnings,
 }
 
 impl Semihosting {
@@ -136,14 +133,13 @@ impl Semihosting {
             isolate: launch.isolate,
             heap,
             errno: 0,
-            warnings: Vec::new(),
-            warnings_taken: 0,
+            warnings: Warnings::default(),
         }
     }
 
     /// The warnings since the last time. Each is given once in a run, and their number is bounded.
     pub fn take_warnings(&mut self) -> &[String] {
-        &self.warnings[std::mem::replace(&mut self.warnings_taken, self.warnings.len())..]
+        self.warnings.take()
     }
 
     /// Answers the call that R0 and R1 describe, at the simulated time `now`.
@@ -207,7 +203,7 @@ impl Semihosting {
             SYS_GET_CMDLINE => {
                 let ([buffer, room], length) = (words(memory, block)?, self.command_line.len());
                 if length >= room as usize {
-                    self.warn(format!(
+                    self.warnings.once(format!(
                         "the guest has room for a command line of under {room} bytes"
                     ));
                     return Err(Errno::TOOBIG.into());
@@ -229,14 +225,8 @@ impl Semihosting {
         }
     }
 
-    fn warn(&mut self, warning: String) {
-        if self.warnings.len() < MAX_WARNINGS && !self.warnings.contains(&warning) {
-            self.warnings.push(warning);
-        }
-    }
-
     fn refuse(&mut self, warning: String) -> Reply {
-        self.warn(warning);
+        self.warnings.once(warning);
         Err(Errno::NOSYS.into())
     }
 }

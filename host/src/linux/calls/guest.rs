@@ -38,6 +38,11 @@ pub fn sign_extend(value: u64, size: usize) -> i64 {
     (value << unused) as i64 >> unused
 }
 
+/// Refuses a size or an offset that is negative as the signed type which the kernel takes.
+pub fn non_negative(value: u64) -> Reply<u64> {
+    require(value as i64 >= 0, Errno::INVAL).and(Ok(value))
+}
+
 impl Call<'_> {
     pub fn load<const N: usize>(&mut self, address: u64) -> Reply<[u8; N]> {
         let mut bytes = [0; N];
@@ -136,6 +141,12 @@ impl Call<'_> {
         let file = self.process.files.descriptors.file(descriptor)?;
         require(!file.flags().contains(OFlags::PATH), Errno::BADF)?;
         Ok(file)
+    }
+
+    /// An open file whose access mode `allows` a use.
+    pub fn open_for(&self, descriptor: u64, allows: fn(&OpenFile) -> bool) -> Reply<Arc<OpenFile>> {
+        let file = self.file(descriptor)?;
+        require(allows(&file), Errno::BADF).and(Ok(file))
     }
 
     pub fn resolve(&self, directory: u64, path: &Path, last: Last) -> Reply<Target> {

@@ -1,19 +1,16 @@
-//! Reading, writing, seeking and resizing.
+//! Reading and writing.
 
-use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
 use rustix::event::PollFlags;
-use rustix::fs::{FallocateFlags, Mode, OFlags, SeekFrom};
+use rustix::fs::{OFlags, SeekFrom};
 use rustix::io::Errno;
 use sim_core::memory::Permissions;
 
-use super::guest::{AT_FDCWD, Subject};
-use super::{Call, Reply, Stop, done, fail, require};
+use super::guest::non_negative;
+use super::{Call, Reply, Stop, require};
 use crate::linux::Signal;
-use crate::linux::fs::mapping::write_back;
-use crate::linux::fs::synthetic::Node;
 use crate::linux::fs::{HOST_WAIT, HostFile, Object, OpenFile};
 use crate::linux::signal::SI_USER;
 use crate::linux::tasks::{Event, Recipient};
@@ -25,7 +22,19 @@ pub const CHUNK: u64 = 65536;
 const MAX_TRANSFER: u64 = 0x7fff_f000;
 const IOV_MAX: u64 = 1024;
 
-pub const WHOLE_FILE: Range<u64> = 0..u64::MAX;
+/// How a call names the guest's side of a transfer.
+#[derive(Clone, Copy)]
+pub enum Buffers {
+    One {
+        address: u64,
+        length: u64,
+    },
+    /// An array of `struct iovec`.
+    Vector {
+        address: u64,
+        count: u64,
+    },
+}
 
 /// A buffer in the guest's memory.
 #[derive(Clone, Copy)]
@@ -38,55 +47,12 @@ fn total_length(spans: &[Span]) -> u64 {
     spans.iter().map(|span| span.length).fold(0, u64::saturating_add).min(MAX_TRANSFER)
 }
 
-/// Refuses a size or an offset that is negative as the signed type which the kernel takes.
-fn non_negative(value: u64) -> Reply<u64> {
-    require(value as i64 >= 0, Errno::INVAL).and(Ok(value))
-}
-
 impl Call<'_> {
-    pub fn read(
-        &mut self,
-        descriptor: u64,
-        address: u64,
-        length: u64,
-        offset: Option<u64>,
-    ) -> Reply {
-        self.scatter(descriptor, &[Span { address, length }], offset)
-    }
-
-    pub fn write(
-        &mut self,
-        descriptor: u64,
-        address: u64,
-        length: u64,
-        offset: Option<u64>,
-    ) -> Reply {
-        self.gather(descriptor, &[Span { address, length }], offset)
-    }
-
-    pub fn readv(
-        &mut self,
-        descriptor: u64,
-        vector: u64,
-        count: u64,
-        offset: Option<u64>,
-    ) -> Reply {
-        let spans = self.load_spans(vector, count)?;
-        self.scatter(descriptor, &spans, offset)
-    }
-
-    pub fn writev(
-        &mut self,
-        descriptor: u64,
-        vector: u64,
-        count: u64,
-        offset: Option<u64>,
-    ) -> Reply {
-        let spans = self.load_spans(vector, count)?;
-        self.gather(descriptor, &spans, offset)
-    }
-
-    fn load_spans(&mut self, vector: u64, count: u64) -> Reply<Vec<Span>> {
+    fn load_spans(&mut self, buffers: Buffers) -> Reply<Vec<Span>> {
+        let (vector, count) = match buffers {
+            Buffers::One { address, length } => return Ok(vec![Span { address, length }]),
+            Buffers::Vector { address, count } => (address, count),
+        };
         require(count <= IOV_MAX, Errno::INVAL)?;
         let spans = (0..count).map(|index| {
             let [address, length] = self.load_words(self.words_after(vector, 2 * index))?;
@@ -130,17 +96,13 @@ impl Call<'_> {
         if waits { HOST_WAIT } else { Duration::ZERO }
     }
 
-    fn open_for(&self, descriptor: u64, allows: fn(&OpenFile) -> bool) -> Reply<Arc<OpenFile>> {
-        let file = self.file(descriptor)?;
-        require(allows(&file), Errno::BADF).and(Ok(file))
-    }
-
-    fn scatter(&mut self, descriptor: u64, spans: &[Span], offset: Option<u64>) -> Reply {
+    pub fn read(&mut self, descriptor: u64, buffers: Buffers, offset: Option<u64>) -> Reply {
         let file = self.open_for(descriptor, OpenFile::is_readable)?;
+        let spans = &self.load_spans(buffers)?;
         let offset = offset.map(non_negative).transpose()?;
         let mut count = 0;
         while count < total_length(spans) {
-            match self.scatter_chunk(&file, spans, count, offset) {
+            match self.read_chunk(&file, spans, count, offset) {
                 Ok(0) => break,
                 Ok(more) => count += more,
                 Err(Stop::Error(_)) if count != 0 => break,
@@ -154,7 +116,7 @@ impl Call<'_> {
         Ok(count)
     }
 
-    fn scatter_chunk(
+    fn read_chunk(
         &mut self,
         file: &OpenFile,
         spans: &[Span],
@@ -173,8 +135,9 @@ impl Call<'_> {
     }
 
     /// A blocking write takes all its data, however slow the reader is, as on Linux.
-    fn gather(&mut self, descriptor: u64, spans: &[Span], offset: Option<u64>) -> Reply {
+    pub fn write(&mut self, descriptor: u64, buffers: Buffers, offset: Option<u64>) -> Reply {
         let file = self.open_for(descriptor, OpenFile::is_writable)?;
+        let spans = &self.load_spans(buffers)?;
         let offset = offset.map(non_negative).transpose()?;
         while self.progress.written < total_length(spans) {
             let written = self.progress.written;
@@ -272,109 +235,5 @@ impl Call<'_> {
             }
             reply => reply,
         }
-    }
-
-    /// Brings `bytes` of a file up to date with its shared mappings, and returns their pages.
-    pub fn settle(&self, host: &HostFile, bytes: Range<u64>) -> Reply<Vec<Range<u64>>> {
-        let windows = self.space.shared_mappings.windows(self.memory, host.id, bytes);
-        windows.iter().try_for_each(|window| write_back(self.memory, window.clone()))?;
-        Ok(windows)
-    }
-
-    fn settle_transfer(
-        &self,
-        file: &OpenFile,
-        length: u64,
-        offset: Option<u64>,
-    ) -> Reply<Vec<Range<u64>>> {
-        let is_mapped = |host: &&HostFile| self.space.shared_mappings.include(host.id);
-        let Some(host) = file.regular().filter(is_mapped) else { return Ok(Vec::new()) };
-        if file.flags().contains(OFlags::APPEND) {
-            return self.settle(host, WHOLE_FILE);
-        }
-        let start = offset.map_or_else(|| rustix::fs::tell(&host.file), Ok)?;
-        self.settle(host, start..start.saturating_add(length))
-    }
-
-    /// Notes that a file changes in this call, so that the `windows` on it are read afresh.
-    fn note_change(&mut self, host: Option<&HostFile>, windows: Vec<Range<u64>>) {
-        if let Some(host) = host {
-            let now = self.time_of_day();
-            self.kernel.inodes.modify(host.id, now);
-        }
-        windows.into_iter().for_each(|window| self.memory.discard(window));
-    }
-
-    /// Prepares for a change to any part of a file.
-    pub fn note_resize(&mut self, host: &HostFile) -> Reply<()> {
-        let windows = self.settle(host, WHOLE_FILE)?;
-        self.note_change(Some(host), windows);
-        Ok(())
-    }
-
-    pub fn lseek(&mut self, descriptor: u64, offset: u64, whence: u64) -> Reply {
-        let file = self.file(descriptor)?;
-        let to = match whence as u32 {
-            0 => SeekFrom::Start(offset),
-            1 => SeekFrom::Current(offset as i64),
-            2 => SeekFrom::End(offset as i64),
-            3 => SeekFrom::Data(offset),
-            4 => SeekFrom::Hole(offset),
-            _ => return fail(Errno::INVAL),
-        };
-        match &file.object {
-            Object::Pipe(_) | Object::Socket(_) => return fail(Errno::SPIPE),
-            Object::Synthetic(Node::Device(_), _) => return Ok(0),
-            Object::Host(host) if file.directory().is_err() => {
-                self.settle(host, if whence as u32 > 2 { WHOLE_FILE } else { 0..0 })?;
-                return Ok(rustix::fs::seek(&host.file, to)?);
-            }
-            _ => {}
-        }
-        let mut state = file.state();
-        state.position = non_negative(match to {
-            SeekFrom::Start(position) => position,
-            SeekFrom::Current(distance) => state.position.wrapping_add_signed(distance),
-            _ => return fail(Errno::INVAL),
-        })?;
-        Ok(state.position)
-    }
-
-    /// `lseek` for a port whose result register cannot hold an offset.
-    pub fn llseek(&mut self, descriptor: u64, offset: u64, whence: u64, result: u64) -> Reply {
-        let position = self.lseek(descriptor, offset, whence)?;
-        self.store(result, self.record().u64(position))
-    }
-
-    pub fn truncate(&mut self, path: u64, length: u64) -> Reply {
-        let target = self.find(Subject::Path { directory: AT_FDCWD, path, flags: 0 })?;
-        self.changeable(&target)?;
-        let file = self.open(target, OFlags::WRONLY | OFlags::NONBLOCK, Mode::empty())?;
-        self.resize(&file, length)
-    }
-
-    pub fn ftruncate(&mut self, descriptor: u64, length: u64) -> Reply {
-        self.resize(&*self.file(descriptor)?, length)
-    }
-
-    fn resize(&mut self, file: &OpenFile, length: u64) -> Reply {
-        let host = file.regular().filter(|_| file.is_writable()).ok_or(Errno::INVAL)?;
-        self.note_resize(host)?;
-        done(rustix::fs::ftruncate(&host.file, length))
-    }
-
-    pub fn fallocate(&mut self, descriptor: u64, mode: u64, offset: u64, length: u64) -> Reply {
-        let file = self.open_for(descriptor, OpenFile::is_writable)?;
-        let host = file.regular().ok_or(Errno::NODEV)?;
-        self.note_resize(host)?;
-        let mode = FallocateFlags::from_bits_retain(mode as u32);
-        done(rustix::fs::fallocate(&host.file, mode, offset, length))
-    }
-
-    pub fn fsync(&mut self, descriptor: u64) -> Reply {
-        let file = self.file(descriptor)?;
-        let host = file.host().ok_or(Errno::INVAL)?;
-        self.settle(host, WHOLE_FILE)?;
-        done(rustix::fs::fsync(&host.file))
     }
 }

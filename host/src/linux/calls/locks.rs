@@ -136,7 +136,7 @@ impl Call<'_> {
     pub fn release_record_locks(&mut self) {
         let descriptors = &self.process.files.descriptors;
         self.kernel.record_locks.release(self.pid, |id| {
-            descriptors.distinct_files().any(|file| file.host().is_some_and(|host| host.id == id))
+            descriptors.files().any(|file| file.host().is_some_and(|host| host.id == id))
         });
     }
 
@@ -160,11 +160,9 @@ impl Call<'_> {
     /// The host cannot end the wait for a lock that a guest holds through another open file.
     fn await_lock(&mut self, waiter: &Arc<OpenFile>) -> Reply {
         let id = |file: &OpenFile| file.host().map(|host| host.id);
-        let processes = self.kernel.processes.values().map(|it| &**it).chain([&*self.process]);
-        let is_guests =
-            processes.flat_map(|it| it.files.descriptors.distinct_files()).any(|file| {
-                !Arc::ptr_eq(file, waiter) && id(file) == id(waiter) && file.state().holds_lock
-            });
+        let is_guests = self.open_files().any(|file| {
+            !Arc::ptr_eq(file, waiter) && id(file) == id(waiter) && file.state().holds_lock
+        });
         self.block_restartably(Event::Any { is_outside: !is_guests })
     }
 }

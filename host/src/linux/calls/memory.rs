@@ -301,11 +301,6 @@ impl Call<'_> {
         done(write_back(self.memory, self.mapped_pages(address, length)?))
     }
 
-    pub fn sync(&mut self) -> Reply {
-        self.kernel.flush(self.memory);
-        Ok(0)
-    }
-
     pub fn mlock(&mut self, address: u64, length: u64) -> Reply {
         let lead = address % PAGE_SIZE;
         self.mapped_pages(address - lead, length.saturating_add(lead)).and(Ok(0))

@@ -5,11 +5,14 @@
 
 mod attributes;
 mod clone;
+mod coherence;
 mod control;
+mod descriptors;
 mod directories;
 mod epoll;
 mod events;
 mod execve;
+mod extent;
 mod futex;
 mod guest;
 mod io;
@@ -21,6 +24,7 @@ mod poll;
 mod process;
 mod procfs;
 mod robust;
+mod scheduling;
 mod signals;
 mod sockets;
 mod status;

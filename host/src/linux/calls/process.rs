@@ -1,4 +1,4 @@
-//! The process's identity, name, priority and limits.
+//! The process's identity, name and limits.
 
 use rustix::io::Errno;
 use sim_core::memory::{PAGE_SIZE, Region};
@@ -132,16 +132,6 @@ impl Call<'_> {
                 self.unsupported(format!("prctl option {option} is not implemented"), Errno::INVAL)
             }
         }
-    }
-
-    /// The kernel returns 20 less the nice value, so that no result looks like an error.
-    pub fn getpriority(&self) -> Reply {
-        Ok((20 - self.process.niceness) as u64)
-    }
-
-    pub fn setpriority(&mut self, niceness: u64) -> Reply {
-        self.process.niceness = (niceness as i32).clamp(-20, 19);
-        Ok(0)
     }
 
     /// The limits have `size` bytes each. The largest value stands for all that are larger.

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use rustix::fs::OFlags;
 use rustix::io::Errno;
 
+use super::io::Buffers;
 use super::{Call, Reply, fail, require};
 use crate::linux::fs::{Object, OpenFile, PIPE_CAPACITY, Socket};
 
@@ -52,13 +54,8 @@ impl Call<'_> {
         }
         let flags = self.descriptor_flags(kind & !SOCK_TYPE_MASK)?;
         self.require_buffer(2 * PIPE_CAPACITY)?;
-        let first = self.free_descriptor(0)?;
-        let second = self.free_descriptor(first + 1)?;
-        self.store(address, self.record().u32(first as u32).u32(second as u32))?;
-        for socket in Socket::pair([(); 2].map(|()| self.kernel.inodes.fresh_number())) {
-            self.install(Object::Socket(socket), flags)?;
-        }
-        Ok(0)
+        let sockets = Socket::pair([(); 2].map(|()| self.kernel.inodes.fresh_number()));
+        self.install_pair(sockets.map(|it| (Object::Socket(it), flags | OFlags::RDWR)), address)
     }
 
     pub fn socket_file(&self, descriptor: u64) -> Reply<Arc<OpenFile>> {
@@ -82,13 +79,11 @@ impl Call<'_> {
     pub fn recvfrom(
         &mut self,
         descriptor: u64,
-        address: u64,
-        length: u64,
+        buffer: Buffers,
         flags: u64,
         name_size: u64,
     ) -> Reply {
-        let count =
-            self.with_message_flags(descriptor, flags)?.read(descriptor, address, length, None)?;
+        let count = self.with_message_flags(descriptor, flags)?.read(descriptor, buffer, None)?;
         self.store_if_wanted(name_size, self.record().u32(0)).and(Ok(count))
     }
 
@@ -99,13 +94,13 @@ impl Call<'_> {
             let warning = "passing descriptors through a socket is not implemented".into();
             return self.unsupported(warning, Errno::OPNOTSUPP);
         }
-        self.writev(descriptor, vector, count, None)
+        self.write(descriptor, Buffers::Vector { address: vector, count }, None)
     }
 
     pub fn recvmsg(&mut self, descriptor: u64, message: u64, flags: u64) -> Reply {
         let [name, _, vector, count, control] =
             self.with_message_flags(descriptor, flags)?.load_words(message)?;
-        let length = self.readv(descriptor, vector, count, None)?;
+        let length = self.read(descriptor, Buffers::Vector { address: vector, count }, None)?;
         self.store(message, self.record().words([name, 0, vector, count, control, 0]).u32(0))?;
         Ok(length)
     }

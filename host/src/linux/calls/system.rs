@@ -4,7 +4,7 @@ use rustix::io::Errno;
 use sim_core::memory::PAGE_SIZE;
 
 use super::io::CHUNK;
-use super::{Call, Reply, done, fail, require};
+use super::{Call, Reply, done, require};
 
 /// The size of each field of `struct utsname`.
 const NAME_SIZE: usize = 65;
@@ -16,9 +16,6 @@ const GRND_FLAGS: u32 = 0x7;
 const MEMBARRIER_CMD_QUERY: u32 = 0;
 /// From `GLOBAL` to `REGISTER_PRIVATE_EXPEDITED_SYNC_CORE`.
 const MEMBARRIER_COMMANDS: u32 = 0x7f;
-
-const SCHED_FIFO: i32 = 1;
-const SCHED_RR: i32 = 2;
 
 impl Call<'_> {
     pub fn uname(&mut self, address: u64) -> Reply {
@@ -61,35 +58,6 @@ impl Call<'_> {
         self.store_if_wanted(node, self.record().u32(0))
     }
 
-    pub fn sched_getaffinity(&mut self, process: u64, size: u64, address: u64) -> Reply {
-        self.require_thread(process)?;
-        let (size, word_size) = (size as u32 as usize, self.port().word_size);
-        require(size != 0 && size.is_multiple_of(word_size), Errno::INVAL)?;
-        self.store(address, self.record().words([1])).and(Ok(word_size as u64))
-    }
-
-    pub fn sched_setaffinity(&mut self, process: u64, size: u64, address: u64) -> Reply {
-        self.require_thread(process)?;
-        done(require(size as u32 != 0 && self.load::<1>(address)?[0] & 1 != 0, Errno::INVAL))
-    }
-
-    pub fn sched_getparam(&mut self, process: u64, address: u64) -> Reply {
-        self.require_thread(process)?;
-        self.store(address, self.record().u32(0))
-    }
-
-    /// Every thread has an equal share, so it may only ask for a policy that gives it that.
-    pub fn sched_setscheduler(&mut self, thread: u64, policy: u64, address: u64) -> Reply {
-        self.require_thread(thread)?;
-        require(self.priority_bound(policy, 1)? == 0, Errno::PERM)?;
-        done(require(self.load_u32(address)? == 0, Errno::INVAL))
-    }
-
-    pub fn sched_yield(&mut self) -> Reply {
-        self.kernel.tasks.end_turn();
-        Ok(0)
-    }
-
     /// With one core, every thread already sees all accesses in order.
     pub fn membarrier(&self, command: u64) -> Reply {
         match command as u32 {
@@ -98,15 +66,6 @@ impl Call<'_> {
                 command.is_power_of_two() && command & MEMBARRIER_COMMANDS != 0,
                 Errno::INVAL,
             )),
-        }
-    }
-
-    /// A bound on a policy's priorities. Only the real-time policies have any but zero.
-    pub fn priority_bound(&self, policy: u64, real_time: u64) -> Reply {
-        match policy as i32 {
-            SCHED_FIFO | SCHED_RR => Ok(real_time),
-            0..=6 => Ok(0),
-            _ => fail(Errno::INVAL),
         }
     }
 }

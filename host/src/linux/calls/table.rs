@@ -4,6 +4,7 @@ use rustix::io::Errno;
 use rustix::process::{getegid, geteuid, getgid, getuid};
 
 use super::guest::{AT_FDCWD, AT_SYMLINK_NOFOLLOW, Subject};
+use super::io::Buffers;
 use super::{Call, Departure, Reply, Stop, done, fail};
 use crate::linux::abi::Request;
 
@@ -14,20 +15,22 @@ impl Call<'_> {
         let at = |directory, path, flags| Subject::Path { directory, path, flags };
         let (path, link) = (at(AT_FDCWD, a, 0), at(AT_FDCWD, a, AT_SYMLINK_NOFOLLOW));
         let open = Subject::Descriptor(a);
+        let buffer = Buffers::One { address: b, length: c };
+        let vector = Buffers::Vector { address: b, count: c };
         let Some(name) = name else {
             let warning = format!("unknown system call {number}; it fails with ENOSYS");
             return self.unsupported(warning, Errno::NOSYS);
         };
         let leave = |departure| Err(Stop::Leave(departure));
         match name {
-            "read" => self.read(a, b, c, None),
-            "write" => self.write(a, b, c, None),
-            "pread64" => self.read(a, b, c, Some(d)),
-            "pwrite64" => self.write(a, b, c, Some(d)),
-            "readv" => self.readv(a, b, c, None),
-            "writev" => self.writev(a, b, c, None),
-            "preadv" => self.readv(a, b, c, Some(d)),
-            "pwritev" => self.writev(a, b, c, Some(d)),
+            "read" => self.read(a, buffer, None),
+            "write" => self.write(a, buffer, None),
+            "pread64" => self.read(a, buffer, Some(d)),
+            "pwrite64" => self.write(a, buffer, Some(d)),
+            "readv" => self.read(a, vector, None),
+            "writev" => self.write(a, vector, None),
+            "preadv" => self.read(a, vector, Some(d)),
+            "pwritev" => self.write(a, vector, Some(d)),
             "sendfile" => self.sendfile(a, b, c, d),
             "lseek" => self.lseek(a, b, c),
             "_llseek" => self.llseek(a, b, c, d),
@@ -196,8 +199,8 @@ impl Call<'_> {
 
             "socket" => self.socket(a),
             "socketpair" => self.socketpair(a, b, d),
-            "sendto" => self.with_message_flags(a, d)?.write(a, b, c, None),
-            "recvfrom" => self.recvfrom(a, b, c, d, f),
+            "sendto" => self.with_message_flags(a, d)?.write(a, buffer, None),
+            "recvfrom" => self.recvfrom(a, buffer, d, f),
             "sendmsg" => self.sendmsg(a, b, c),
             "recvmsg" => self.recvmsg(a, b, c),
             "shutdown" => self.shutdown(a, b),

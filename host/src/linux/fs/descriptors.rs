@@ -58,10 +58,16 @@ impl Descriptors {
         first + taken.take_while(|&((&number, _), expected)| number == expected).count()
     }
 
-    /// Each open file once, however many descriptors it has.
-    pub fn distinct_files(&self) -> impl Iterator<Item = &Arc<OpenFile>> {
-        let mut seen = HashSet::new();
-        let files = self.0.values().map(|descriptor| &descriptor.file);
-        files.filter(move |file| seen.insert(Arc::as_ptr(file)))
+    /// The file of each descriptor.
+    pub fn files(&self) -> impl Iterator<Item = &Arc<OpenFile>> {
+        self.0.values().map(|descriptor| &descriptor.file)
     }
+}
+
+/// Each of some files once.
+pub fn distinct_files<'a>(
+    files: impl Iterator<Item = &'a Arc<OpenFile>>,
+) -> impl Iterator<Item = &'a Arc<OpenFile>> {
+    let mut seen = HashSet::new();
+    files.filter(move |file| seen.insert(Arc::as_ptr(file)))
 }

@@ -1,11 +1,11 @@
 //! The interest list of an `epoll` instance.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 use rustix::event::PollFlags;
 
-use super::OpenFile;
+use super::{OpenFile, locked};
 
 #[derive(Clone)]
 pub struct Interest {
@@ -26,7 +26,7 @@ pub struct Epoll(Mutex<BTreeMap<u32, Interest>>);
 
 impl Epoll {
     pub fn interests(&self) -> MutexGuard<'_, BTreeMap<u32, Interest>> {
-        let mut interests = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut interests = locked(&self.0);
         interests.retain(|_, interest| interest.file.strong_count() != 0);
         interests
     }

@@ -1,10 +1,11 @@
 //! The files of `eventfd`, `timerfd` and `signalfd`.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use rustix::event::PollFlags;
 use rustix::io::{Errno, Result};
 
+use super::locked;
 use crate::linux::Id;
 use crate::linux::signal::SignalSet;
 use crate::linux::tasks::Timer;
@@ -47,7 +48,7 @@ impl EventFile {
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.0)
     }
 
     pub fn write(&self, bytes: &[u8]) -> Result<usize> {

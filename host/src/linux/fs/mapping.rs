@@ -12,11 +12,11 @@ use std::io;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use sim_core::memory::{Backing, Memory, PAGE_SIZE, PageSource, Region};
 
-use super::{FileId, HostFile, shared_memory};
+use super::{FileId, HostFile, locked, shared_memory};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Sharing {
@@ -55,7 +55,7 @@ impl MappedFile {
     }
 
     fn digests(&self) -> MutexGuard<'_, HashMap<u64, u64>> {
-        self.digests.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.digests)
     }
 
     /// How much of the page at `offset` lies inside the file.

@@ -19,13 +19,14 @@ pub mod synthetic;
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 use rustix::fs::{FileType, OFlags};
 use rustix::io::Errno;
 use sim_loader::printable;
 
-pub use descriptors::Descriptors;
+pub use descriptors::{Descriptors, distinct_files};
 pub use epoll::{Epoll, Interest};
 pub use events::{EventFile, Source};
 pub use inodes::{FileId, Inodes, Status, Timestamp};
@@ -162,7 +163,7 @@ impl FileSystem {
             }
         };
         follow(&mut self.working_directory);
-        for file in self.descriptors.distinct_files() {
+        for file in distinct_files(self.descriptors.files()) {
             file.state().place.as_mut().map(follow);
         }
     }
@@ -173,6 +174,11 @@ fn host_umask() -> Option<u32> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
     let digits = status.lines().find_map(|line| line.strip_prefix("Umask:"))?;
     u32::from_str_radix(digits.trim(), 8).ok()
+}
+
+/// Only one thread ever takes these locks. They let a machine move from thread to thread.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub fn errno(error: io::Error) -> Errno {

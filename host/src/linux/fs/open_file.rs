@@ -4,7 +4,7 @@ use std::fs::File;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, poll};
@@ -13,11 +13,17 @@ use rustix::io::{Errno, Result, pread, pwrite, read, write};
 use rustix::pipe::PIPE_BUF;
 
 use super::synthetic::{Device, Node};
-use super::{Epoll, EventFile, FileId, Interest, PIPE_CAPACITY, PipeEnd, Place, Socket, errno};
+use super::{
+    Epoll, EventFile, FileId, Interest, PIPE_CAPACITY, PipeEnd, Place, Socket, errno, locked,
+};
 use crate::linux::random::Random;
 
 /// The longest that a call waits for the host before it lets the run look for an interrupt.
 pub const HOST_WAIT: Duration = Duration::from_millis(50);
+
+/// The flags that act while a file is opened, and are not kept with it.
+const TRANSIENT: OFlags =
+    OFlags::CREATE.union(OFlags::EXCL).union(OFlags::TRUNC).union(OFlags::CLOEXEC);
 
 pub struct OpenFile {
     pub object: Object,
@@ -97,12 +103,13 @@ impl HostFile {
 
 impl OpenFile {
     pub fn new(object: Object, flags: OFlags, place: Option<Place>) -> Arc<Self> {
+        let flags = flags - TRANSIENT;
         let state = State { flags, place, position: 0, listing: Vec::new(), holds_lock: false };
         Arc::new(Self { object, state: Mutex::new(state) })
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.state)
     }
 
     pub fn flags(&self) -> OFlags {

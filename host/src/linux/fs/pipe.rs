@@ -2,11 +2,13 @@
 
 use std::collections::VecDeque;
 use std::io::Read;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use rustix::event::PollFlags;
 use rustix::io::{Errno, Result};
 use rustix::pipe::PIPE_BUF;
+
+use super::locked;
 
 /// How many bytes a pipe holds.
 pub const PIPE_CAPACITY: usize = 65536;
@@ -36,7 +38,7 @@ impl PipeEnd {
     }
 
     fn buffer(&self) -> MutexGuard<'_, Buffer> {
-        self.buffer.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.buffer)
     }
 
     fn is_widowed(&self) -> bool {

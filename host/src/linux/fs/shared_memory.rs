@@ -6,9 +6,11 @@
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use sim_core::memory::{Backing, Memory, MemoryFault, PAGE_SIZE, PageSource, Region};
+
+use super::locked;
 
 /// Published pages by offset.
 type Pages = BTreeMap<u64, Box<[u8]>>;
@@ -38,7 +40,7 @@ impl SharedMemory {
     }
 
     fn pages(&self) -> MutexGuard<'_, Option<Pages>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.0)
     }
 }
 

@@ -1,11 +1,11 @@
 //! The stream sockets of `socketpair`: a pipe each way.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use rustix::event::PollFlags;
 use rustix::io::{Errno, Result};
 
-use super::PipeEnd;
+use super::{PipeEnd, locked};
 
 pub struct Socket {
     pub inode: u64,
@@ -28,7 +28,7 @@ impl Socket {
     }
 
     fn ends(&self) -> MutexGuard<'_, Ends> {
-        self.ends.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.ends)
     }
 
     pub fn unread(&self) -> usize {

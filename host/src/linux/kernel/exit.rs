@@ -109,8 +109,7 @@ impl Kernel {
     /// Whether the first process has exited, and no other can write to the standard streams. A
     /// shell that collects a command's output waits just as long.
     pub(super) fn is_over(&self) -> bool {
-        let mut files =
-            self.processes.values().flat_map(|it| it.files.descriptors.distinct_files());
+        let mut files = self.processes.values().flat_map(|it| it.files.descriptors.files());
         self.status.is_some() && !files.any(|file| file.is_standard_stream() && file.is_writable())
     }
 

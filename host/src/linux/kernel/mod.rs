@@ -20,8 +20,8 @@ use super::images::Images;
 use super::limits::{self, Limits};
 use super::random::Random;
 use super::tasks::{Change, Event, Tasks};
-use super::warnings::Warnings;
 use super::{Abi, Ending, Entry, FIRST_ID, Id, Image, Launch, Order, Signal, SpaceId, Start};
+use crate::warnings::Warnings;
 
 /// What the threads of a process share, and no other process can see.
 #[derive(Clone)]
@@ -231,7 +231,7 @@ impl Kernel {
 
     /// The warnings since the last time. Each is given once in a run, and their number is bounded.
     pub fn take_warnings(&mut self) -> Vec<String> {
-        self.warnings.take()
+        self.warnings.take().to_vec()
     }
 
     /// Adds to the warnings.

@@ -4,7 +4,7 @@
 const MAX_WARNINGS: usize = 32;
 
 #[derive(Default)]
-pub(super) struct Warnings {
+pub(crate) struct Warnings {
     given: Vec<String>,
     taken: usize,
 }
@@ -17,8 +17,9 @@ impl Warnings {
         }
     }
 
-    pub fn take(&mut self) -> Vec<String> {
+    /// Those since the last time.
+    pub fn take(&mut self) -> &[String] {
         let first = std::mem::replace(&mut self.taken, self.given.len());
-        self.given[first..].to_vec()
+        &self.given[first..]
     }
 }
