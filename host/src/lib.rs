@@ -2,4 +2,6 @@
 
 pub mod linux;
 pub mod semihosting;
+#[cfg(test)]
+mod survey;
 mod warnings;

@@ -24,6 +24,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 pub use abi::Abi;
+pub use fs::find_in_sysroot;
 pub use images::Image;
 pub use kernel::{Kernel, Sleeper};
 pub use orders::{Birth, Delivery, Ending, Entry, Exception, Order, SpaceId, Turn};

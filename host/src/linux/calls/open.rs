@@ -75,15 +75,19 @@ impl Call<'_> {
         Ok(OpenFile::new(Object::Host(HostFile::new(descriptor)?), flags, place))
     }
 
-    fn open_host(&mut self, place: &Place, flags: OFlags, mode: Mode) -> Reply<HostFile> {
+    fn open_host(&mut self, place: &Place, mut flags: OFlags, mode: Mode) -> Reply<HostFile> {
         let path = self.process.files.host_path(place)?;
         let kind = rustix::fs::lstat(&path).map(|status| FileType::from_raw_mode(status.st_mode));
-        // A device or a FIFO in the sysroot leads out of it.
-        let is_plain = matches!(
-            kind,
-            Ok(FileType::RegularFile | FileType::Directory | FileType::Symlink) | Err(_)
-        );
-        require(is_plain || !self.process.files.is_isolated(), Errno::ACCESS)?;
+        if self.process.files.is_isolated() {
+            match kind? {
+                FileType::Directory if flags.contains(OFlags::CREATE) => return fail(Errno::ISDIR),
+                FileType::RegularFile | FileType::Directory | FileType::Symlink => {}
+                // A device or a FIFO in the sysroot leads out of it.
+                _ => return fail(Errno::ACCESS),
+            }
+            // Whatever the path was taken for, the host is asked for nothing but to read.
+            flags &= OFlags::PATH | OFlags::DIRECTORY;
+        }
 
         // The host never blocks: waiting is done where it can be interrupted.
         let always = OFlags::NONBLOCK | OFlags::NOFOLLOW | OFlags::NOCTTY | OFlags::CLOEXEC;
@@ -102,7 +106,9 @@ impl Call<'_> {
 
     fn open_synthetic(&self, node: Node, flags: OFlags) -> Reply<Object> {
         let text = match node {
-            Node::Directory(_) if flags.intersects(CHANGING) => return fail(Errno::ISDIR),
+            Node::Directory(_) if flags.intersects(CHANGING | OFlags::CREATE) => {
+                return fail(Errno::ISDIR);
+            }
             Node::Directory(_) => Vec::new(),
             _ if flags.contains(OFlags::DIRECTORY) => return fail(Errno::NOTDIR),
             Node::Text(_) if flags.intersects(CHANGING) => return fail(Errno::ACCESS),

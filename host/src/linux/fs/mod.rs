@@ -68,7 +68,28 @@ impl Sysroot {
     }
 }
 
+/// The host's path for the file that `path` leads to when `sysroot` is the root, so that neither
+/// `..` nor a symbolic link leads out of it.
+pub fn find_in_sysroot(sysroot: &Path, path: &Path) -> Option<PathBuf> {
+    FileSystem::at_root(Some(Sysroot::new(sysroot).ok()?), true).find(path)
+}
+
 impl FileSystem {
+    /// With no descriptors and no program.
+    fn at_root(sysroot: Option<Sysroot>, is_isolated: bool) -> Self {
+        let host_umask = host_umask().unwrap_or(0o022);
+        Self {
+            descriptors: Descriptors::default(),
+            owner: FIRST_ID,
+            working_directory: Place::root(is_isolated),
+            umask: host_umask,
+            host_umask,
+            executable: Place::root(is_isolated),
+            sysroot,
+            is_isolated,
+        }
+    }
+
     pub fn new(
         executable: &Path,
         sysroot: Option<&Path>,
@@ -79,31 +100,20 @@ impl FileSystem {
         let sysroot = sysroot
             .map(|path| Sysroot::new(path).with_context(|| format!("sysroot {}", printable(path))))
             .transpose()?;
-        let host_umask = host_umask().unwrap_or(0o022);
-        let root = Place::root(is_isolated);
-        let mut files = Self {
-            descriptors: Descriptors::default(),
-            owner: FIRST_ID,
-            working_directory: root.clone(),
-            umask: host_umask,
-            host_umask,
-            executable: root,
-            sysroot,
-            is_isolated,
-        };
+        let mut files = Self::at_root(sysroot, is_isolated);
         files.set_executable(executable);
         if !is_isolated && let Ok(directory) = std::env::current_dir() {
             files.working_directory.path = directory;
         }
-        files
-            .open_stream(0, streams.input, io::stdin().as_fd(), inodes)
-            .context("standard input")?;
-        files
-            .open_stream(1, streams.output, io::stdout().as_fd(), inodes)
-            .context("standard output")?;
-        files
-            .open_stream(2, streams.error, io::stderr().as_fd(), inodes)
-            .context("standard error")?;
+        let (input, output, error) = (io::stdin(), io::stdout(), io::stderr());
+        let streams = [
+            ("standard input", streams.input, input.as_fd()),
+            ("standard output", streams.output, output.as_fd()),
+            ("standard error", streams.error, error.as_fd()),
+        ];
+        for (number, (name, given, own)) in streams.into_iter().enumerate() {
+            files.open_stream(number, given, own, inodes).context(name)?;
+        }
         Ok(files)
     }
 

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use rustix::io::{Errno, Result};
 
-use super::synthetic::{self, Node};
+use super::synthetic::{self, DEVICES, Node};
 use super::{FileSystem, Object, OpenFile, errno};
 
 /// Linux's bound on the links that one resolution follows.
@@ -176,10 +176,20 @@ impl FileSystem {
             }
             pending.prepend(&target);
         }
-        Ok(match synthetic::lookup(&here.path, &self.descriptors) {
+        Ok(match self.node(&here) {
             Some(node) => Target::Synthetic(here, node),
             None => Target::Existing(here),
         })
+    }
+
+    /// What `sim` supplies at a place. The devices are there even if the sysroot has no directory
+    /// for them, and an isolated guest cannot fall back on the host's.
+    fn node(&self, place: &Place) -> Option<Node> {
+        let is_absent = || !self.host_path(place).is_ok_and(|it| it.symlink_metadata().is_ok());
+        if self.is_isolated && place.path == Path::new(DEVICES) && is_absent() {
+            return Some(Node::Directory(DEVICES));
+        }
+        synthetic::lookup(&place.path, &self.descriptors)
     }
 
     /// Whether a place is in the sysroot, even if it was reached through the host's tree.
@@ -188,7 +198,7 @@ impl FileSystem {
     }
 
     fn step(&self, place: &Place) -> Result<Step> {
-        if let Some(node) = synthetic::lookup(&place.path, &self.descriptors) {
+        if let Some(node) = self.node(place) {
             return self.synthetic_step(node);
         }
         if synthetic::hides(&place.path) {
@@ -203,10 +213,6 @@ impl FileSystem {
             })
         });
         match found {
-            // The synthetic devices are there even if the tree has no directory for them.
-            Err(Errno::NOENT) if place.path == Path::new("/dev") && self.is_isolated => {
-                Ok(Step::Directory)
-            }
             Err(Errno::NOENT) => Ok(Step::Missing),
             found => found,
         }

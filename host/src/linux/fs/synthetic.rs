@@ -10,6 +10,7 @@ use rustix::fs::{FileType, makedev};
 use super::{Descriptors, Entry, Status};
 use crate::linux::random::Random;
 
+pub const DEVICES: &str = "/dev";
 const DESCRIPTORS: &str = "/proc/self/fd";
 
 /// Keeps the inode numbers of these files apart from those of pipes.

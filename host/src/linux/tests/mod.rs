@@ -4,6 +4,7 @@
 mod builder;
 mod exec;
 mod files;
+mod isolation;
 mod memory;
 mod paths;
 mod process;
@@ -97,6 +98,11 @@ impl Guest {
 
     fn new() -> Self {
         Self::with(|_| {})
+    }
+
+    /// The guest's whole world is `sysroot`.
+    fn isolated() -> Self {
+        Self::with(|launch| launch.isolate = true)
     }
 
     fn host(&self, path: &str) -> PathBuf {

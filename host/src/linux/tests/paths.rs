@@ -2,13 +2,6 @@ use std::os::unix::fs::symlink;
 
 use super::*;
 
-fn isolated() -> Guest {
-    let guest = Guest::with(|launch| launch.isolate = true);
-    guest.make("secret", "host");
-    guest.make("sysroot/data/file", "sysroot");
-    guest
-}
-
 #[test]
 fn absolute_paths_are_tried_in_the_sysroot_first() {
     let mut guest = Guest::new();
@@ -64,76 +57,4 @@ fn proc_shows_the_guest_and_never_the_simulator() {
     let maps = guest.contents(&format!("/proc/{PID}/maps")).unwrap();
     assert!(maps.starts_with("00400000-00402000 r-xp 00000000 "), "{maps}");
     assert!(maps.lines().next().unwrap().ends_with(&program) && maps.ends_with("[stack]\n"));
-}
-
-#[test]
-fn an_isolated_guest_reads_the_sysroot_and_nothing_else() {
-    let mut guest = isolated();
-    let [secret, sysroot] =
-        ["secret", "sysroot"].map(|name| guest.host(name).display().to_string());
-    symlink(&secret, guest.host("sysroot/absolute")).unwrap();
-    symlink("../secret", guest.host("sysroot/relative")).unwrap();
-    symlink("..", guest.host("sysroot/up")).unwrap();
-    for path in ["/data/file", "data/file", "/../up/data/file", &format!("{sysroot}/data/file")] {
-        assert_eq!(guest.contents(path).unwrap(), "sysroot", "{path}");
-    }
-    for path in [
-        &secret,
-        "../secret",
-        "/data/../../secret",
-        "/absolute",
-        "/relative",
-        "/up/secret",
-        &format!("{sysroot}/../secret"),
-        &format!("/proc/self/root{secret}"),
-        "/proc/self/cwd/../secret",
-        "/proc/self/exe",
-        "/dev/tty",
-    ] {
-        assert_eq!(guest.contents(path), Err(Errno::NOENT), "{path}");
-        assert_eq!(guest.at("newfstatat", path, &[BUFFER]), Err(Errno::NOENT), "{path}");
-    }
-    assert_eq!(guest.contents("/dev/null").unwrap(), "");
-    let output = guest.open("/dev/stdout", O_WRONLY).unwrap();
-    assert_eq!(guest.write(output, "seen"), Ok(4));
-}
-
-#[test]
-fn an_isolated_guest_changes_nothing() {
-    let mut guest = isolated();
-    let (file, new) = (guest.open("/data/file", O_RDONLY).unwrap(), guest.text("/new"));
-    let calls: [(&str, &str, &[u64]); 12] = [
-        ("openat", "/data/file", &[O_WRONLY]),
-        ("openat", "/data/file", &[0o1000]),
-        ("openat", "/dev/fd/3", &[O_RDWR]),
-        ("openat", "/new", &[O_CREAT]),
-        ("openat", "/data", &[0o20040000 | O_RDWR]),
-        ("mkdirat", "/new", &[]),
-        ("unlinkat", "/data/file", &[]),
-        ("renameat", "/data", &[AT_FDCWD, new]),
-        ("linkat", "/data/file", &[AT_FDCWD, new]),
-        ("fchmodat", "/data/file", &[]),
-        ("utimensat", "/data/file", &[]),
-        ("faccessat", "/data/file", &[2]),
-    ];
-    for (name, path, rest) in calls {
-        assert_eq!(guest.at(name, path, rest), Err(Errno::ROFS), "{name} {path}");
-    }
-    assert_eq!(guest.call("fchmod", &[file]), Err(Errno::ROFS));
-    assert_eq!(guest.call("ftruncate", &[file]), Err(Errno::INVAL));
-    assert_eq!(guest.call("mmap", &[0, 1, 3, 1, file]), Err(Errno::ACCESS));
-    assert_eq!(fs::read(guest.host("sysroot/data/file")).unwrap(), b"sysroot");
-}
-
-#[test]
-fn a_directory_given_as_a_stream_is_no_way_out() {
-    let mut guest = Guest::with(|launch| {
-        launch.isolate = true;
-        let outside = launch.sysroot.take().unwrap().join("..");
-        launch.streams.input = Some(File::open(outside).unwrap().into());
-    });
-    let name = guest.text("program");
-    assert_eq!(guest.call("openat", &[0, name]), Err(Errno::NOTDIR));
-    assert_eq!(guest.call("fchdir", &[0]), Err(Errno::NOTDIR));
-    assert_eq!(guest.contents("/dev/stdin/program"), Err(Errno::NOTDIR));
 }
