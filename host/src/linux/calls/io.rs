@@ -218,6 +218,10 @@ impl Call<'_> {
                 if events == PollFlags::OUT && file.is_standard_stream() {
                     return Err(Stop::Stalled);
                 }
+                // A counter is ready when it has room for one, which may be too little.
+                if events == PollFlags::OUT && matches!(file.object, Object::Event(_)) {
+                    return self.block_restartably(Event::Any { is_outside: false });
+                }
                 self.block_restartably(Event::Files(vec![(file.clone(), events)]))
             }
             stop => Err(stop),

@@ -69,8 +69,10 @@ impl Call<'_> {
             (command <= F_SETLKW).then(|| self.record_lock(host, &lock)).transpose()?;
         let held = record_lock.as_ref().filter(|_| lock.l_type != F_UNLCK);
         match (command, held.and_then(|wanted| self.kernel.record_locks.obstacle(wanted))) {
+            (F_GETLK, None) => {}
             (_, None) => {
-                require(held.is_none() || !self.kernel.record_locks.is_full(), Errno::NOLCK)?
+                let fits = |it| self.kernel.record_locks.has_room_for(it, held.is_some());
+                require(record_lock.as_ref().is_none_or(fits), Errno::NOLCK)?
             }
             (F_GETLK, Some(held)) => return self.store_lock(address, size, described(held)),
             (F_SETLK, Some(_)) => return fail(Errno::AGAIN),

@@ -7,7 +7,7 @@ use rustix::io::Errno;
 use sim_core::memory::{Backing, PAGE_SIZE, Permissions, Region};
 
 use super::io::CHUNK;
-use super::{Call, Reply, done, fail, require};
+use super::{Call, Departure, Reply, Stop, done, fail, require};
 use crate::linux::fs::mapping::{MappedFile, Sharing, write_back};
 use crate::linux::fs::shared_memory::{self, SharedMemory};
 use crate::linux::fs::synthetic::{Device, Node};
@@ -97,29 +97,35 @@ impl Call<'_> {
         if cuts { self.require_spare_region() } else { Ok(()) }
     }
 
-    fn unmap(&mut self, range: Range<u64>) {
+    fn unmap(&mut self, range: Range<u64>) -> Reply<()> {
+        let is_shared = self.memory.regions(range.clone()).any(|it| SharedMemory::of(it).is_some());
         // Linux reports a failed write-back to `msync` and `fsync` alone.
         write_back(self.memory, range.clone()).ok();
         self.memory.unmap(range);
+        // Shared pages are kept while any of their mapping is left, and count against the limit.
+        if is_shared && shared_memory::footprint(self.memory) > self.memory.limit() {
+            return Err(Stop::Leave(Departure::OutOfMemory));
+        }
+        Ok(())
     }
 
     /// Returns the break, which has not moved if the request cannot be met.
-    pub fn brk(&mut self, wanted: u64) -> u64 {
+    pub fn brk(&mut self, wanted: u64) -> Reply {
         let Range { start, end } = self.space.heap;
         let highest = start.saturating_add(self.memory.limit()).min(self.port().mapping_end);
         if !(start..=highest).contains(&wanted) {
-            return end;
+            return Ok(end);
         }
         let [old, new] = [end, wanted].map(|address| address.next_multiple_of(PAGE_SIZE));
         if new <= old {
-            self.unmap(new..old);
+            self.unmap(new..old)?;
         } else if self.is_free(old..new) && self.require_spare_region().is_ok() {
             self.memory.map(Region::zeroed(old..new, Permissions::READ_WRITE));
         } else {
-            return end;
+            return Ok(end);
         }
         self.space.heap.end = wanted;
-        wanted
+        Ok(wanted)
     }
 
     pub fn mmap(
@@ -154,7 +160,7 @@ impl Call<'_> {
             region.backing = SharedMemory::backing();
         }
         let start = region.range.start;
-        self.unmap(region.range.clone());
+        self.unmap(region.range.clone())?;
         self.memory.map(region);
         if is_shared {
             self.space.shared_mappings.rescan(self.memory);
@@ -214,8 +220,7 @@ impl Call<'_> {
     pub fn munmap(&mut self, address: u64, length: u64) -> Reply {
         let pages = self.pages(address, length).ok().filter(|_| length != 0).ok_or(Errno::INVAL)?;
         self.require_cuttable(&pages)?;
-        self.unmap(pages);
-        Ok(0)
+        done(self.unmap(pages))
     }
 
     pub fn mremap(
@@ -254,9 +259,9 @@ impl Call<'_> {
             require(may_move, Errno::NOMEM)?;
             self.find_room(length)?
         };
-        self.unmap(kept.end..old.end);
+        self.unmap(kept.end..old.end)?;
         if new.start != old.start {
-            self.unmap(new.clone());
+            self.unmap(new.clone())?;
             self.memory.relocate(kept.clone(), new.start);
         }
         let backing = region.backing.advanced(kept.end - region.range.start);

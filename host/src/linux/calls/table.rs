@@ -99,7 +99,7 @@ impl Call<'_> {
             "lremovexattr" => self.removexattr(link, b),
             "fremovexattr" => self.removexattr(open, b),
 
-            "brk" => Ok(self.brk(a)),
+            "brk" => self.brk(a),
             "mmap" => self.mmap(a, b, c, d, e, f),
             "munmap" => self.munmap(a, b),
             "mremap" => self.mremap(a, b, c, d, e),

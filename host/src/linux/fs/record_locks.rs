@@ -5,6 +5,8 @@ use std::ops::Range;
 use super::FileId;
 use crate::linux::Id;
 
+const MAX_LOCKS: usize = 1 << 16;
+
 #[derive(Clone)]
 pub struct RecordLock {
     pub owner: Id,
@@ -25,8 +27,13 @@ impl RecordLock {
 pub struct RecordLocks(Vec<RecordLock>);
 
 impl RecordLocks {
-    pub fn is_full(&self) -> bool {
-        self.0.len() >= 1 << 16
+    /// Whether there is room to take some bytes, or to give them up, which may cut a lock in two.
+    pub fn has_room_for(&self, lock: &RecordLock, is_taken: bool) -> bool {
+        let is_split = |held: &RecordLock| {
+            let is_inside = held.bytes.start < lock.bytes.start && lock.bytes.end < held.bytes.end;
+            is_inside && (held.owner, held.file) == (lock.owner, lock.file)
+        };
+        self.0.len() < MAX_LOCKS || !is_taken && !self.0.iter().any(is_split)
     }
 
     /// A lock of another process that is in the way of this one.
@@ -56,5 +63,19 @@ impl RecordLocks {
     /// Drops a process's locks on the files that it no longer has open.
     pub fn release(&mut self, owner: Id, is_open: impl Fn(FileId) -> bool) {
         self.0.retain(|held| held.owner != owner || is_open(held.file));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_full_table_lets_a_lock_shrink_but_not_split() {
+        let file = FileId { device: 1, inode: 1 };
+        let lock = |bytes| RecordLock { owner: 1, file, bytes, is_exclusive: true };
+        let full = RecordLocks(vec![lock(0..3); MAX_LOCKS]);
+        assert!(full.has_room_for(&lock(0..1), false));
+        assert!(!full.has_room_for(&lock(1..2), false) && !full.has_room_for(&lock(5..6), true));
     }
 }

@@ -4,6 +4,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use super::Tasks;
+use crate::linux::Signal;
 use crate::linux::fs::{Object, OpenFile, Source};
 
 impl Tasks {
@@ -30,6 +31,14 @@ impl Tasks {
             };
             state.set(count);
         }
+    }
+
+    /// Whether any `signalfd` is for this signal.
+    pub(super) fn is_read_from_file(&self, signal: Signal) -> bool {
+        self.event_files.iter().filter_map(Weak::upgrade).any(|file| {
+            let Object::Event(file) = &file.object else { return false };
+            matches!(file.state().source, Source::Signals(_, set) if set & signal.bit() != 0)
+        })
     }
 
     /// When a timer next makes its file readable.

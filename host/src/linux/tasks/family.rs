@@ -88,8 +88,7 @@ impl Tasks {
 
     /// Lets `vfork` return, now that the child has done with its parent's memory.
     pub fn release_vfork_caller(&mut self, child: Id) {
-        let caller = self.group(child).vfork_caller.take();
-        if let Some(caller) = caller.filter(|caller| self.threads.contains_key(caller)) {
+        if let Some(caller) = self.group(child).vfork_caller.take() {
             self.grant(caller);
         }
     }

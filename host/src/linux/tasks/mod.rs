@@ -214,6 +214,10 @@ impl Tasks {
         let thread = self.threads.remove(&id)?;
         self.group(thread.process).threads.retain(|&other| other != id);
         self.unschedule(id);
+        // After `execve` another thread may have its id.
+        for group in self.groups.values_mut() {
+            group.vfork_caller.take_if(|caller| *caller == id);
+        }
         Some(thread)
     }
 }

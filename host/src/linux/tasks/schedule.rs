@@ -2,6 +2,7 @@
 //!
 //! A thread that is woken makes its system call again, so waking one needlessly does no harm.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -56,7 +57,7 @@ impl Event {
     fn files(&self) -> impl Iterator<Item = Watch> {
         let watches = if let Self::Files(watches) = self { &watches[..] } else { &[] };
         watches.iter().flat_map(|watch| match &watch.0.object {
-            Object::Epoll(epoll) => epoll.watches(),
+            Object::Epoll(epoll) if watch.1.contains(PollFlags::IN) => epoll.watches(),
             _ => vec![watch.clone()],
         })
     }
@@ -209,9 +210,13 @@ impl Tasks {
             self.now = deadline.unwrap_or(self.now).max(self.now);
             return deadline.is_some();
         }
-        let watches: Vec<_> = events().flat_map(Event::files).collect();
-        let outside = watches.iter().filter(|(file, _)| file.is_outside());
-        let mut polled: Vec<_> = outside
+        // Each file once, however many threads and lists watch it.
+        let mut watches = BTreeMap::new();
+        for (file, events) in events().flat_map(Event::files).filter(|it| it.0.is_outside()) {
+            watches.entry(Arc::as_ptr(&file)).or_insert((file, events)).1 |= events;
+        }
+        let mut polled: Vec<_> = watches
+            .values()
             .filter_map(|(file, events)| Some(PollFd::new(&*file.host()?.file, *events)))
             .collect();
         let slice = deadline.map_or(HOST_WAIT, |it| HOST_WAIT.min(it.saturating_sub(self.now)));

@@ -83,16 +83,23 @@ impl Tasks {
     /// Whether sending a signal now would make any thread do anything.
     pub(super) fn would_notice(&self, recipient: Recipient, signal: Signal) -> bool {
         let Some((process, thread)) = self.addressee(recipient) else { return false };
-        let taker = match recipient {
-            Recipient::Thread(_) => Some(thread).filter(|thread| thread.wants(signal)),
-            Recipient::Process(_) => self.taker(process, signal).map(|id| &self.threads[&id]),
-        };
         let group = &self.groups[&process];
-        let is_heeded =
-            !group.is_stopped && group.actions.disposition(signal) != Disposition::Ignore;
-        taker.is_some_and(|taker| {
-            is_heeded || !group.is_stopped && taker.awaited & signal.bit() != 0
-        })
+        if group.is_stopped {
+            return [Signal::KILL, Signal::CONT].contains(&signal);
+        }
+        let taker = match recipient {
+            Recipient::Thread(id) => thread.wants(signal).then_some(id),
+            Recipient::Process(_) => self.taker(process, signal),
+        };
+        let Some(taker) = taker else {
+            let is_pending = (thread.pending.set | group.pending.set) & signal.bit() != 0;
+            return !is_pending && self.is_read_from_file(signal);
+        };
+        match group.actions.disposition(signal) {
+            Disposition::Terminate => true,
+            Disposition::Ignore => self.threads[&taker].awaited & signal.bit() != 0,
+            Disposition::Stop | Disposition::Handle => !self.is_in_vfork(taker),
+        }
     }
 
     /// Whether the guest may queue one more of a signal.
@@ -107,8 +114,13 @@ impl Tasks {
         let Some((process, thread)) = self.addressee(recipient) else { return };
         let signal = info.signal;
         // The action may have changed by the time that a blocked signal is taken.
-        let is_kept = (thread.blocked | thread.awaited) & signal.bit() != 0
+        let is_wanted = (thread.blocked | thread.awaited) & signal.bit() != 0
             || self.groups[&process].actions.disposition(signal) != Disposition::Ignore;
+        // A child that ends cannot be told of a full queue, so its signal merges with another.
+        let is_kept = is_wanted
+            && (matches!(info.detail, Detail::Timer { .. })
+                || (thread.pending.set | self.groups[&process].pending.set) & signal.bit() == 0
+                || self.has_room_for(signal));
         if signal.bit() & Signal::STOPPING != 0 {
             self.discard(process, Signal::CONT.bit());
         } else if signal == Signal::CONT || signal == Signal::KILL {

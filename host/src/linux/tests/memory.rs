@@ -168,3 +168,20 @@ fn the_stack_follows_its_limit() {
     guest.call("prlimit64", &[0, 3, unlimited, BUFFER]).unwrap();
     assert_eq!((guest.words_at(BUFFER), fault(&mut guest, deep)), ([8 << 20, u64::MAX], None));
 }
+
+#[test]
+fn shared_pages_count_after_they_are_unmapped() {
+    let mut guest = Guest::new();
+    let (part, no_reserve) = (MEMORY_LIMIT / 2, 0x4000);
+    let start = guest.call("mmap", &[0, 8 * part, READ_WRITE, 0x20 | SHARED | no_reserve]).unwrap();
+    guest.call("madvise", &[start, PAGE, 4]).unwrap();
+    let outcomes = [0, 1, 2].map(|index| {
+        let address = start + index * part;
+        guest.memory.write(address, &vec![1; part as usize]).unwrap();
+        guest.attempt("munmap", &[address, part])
+    });
+    assert_eq!(
+        outcomes,
+        [Outcome::Return(0), Outcome::Return(0), Outcome::End(Ending::OutOfMemory)]
+    );
+}

@@ -79,6 +79,19 @@ fn threads_processes_timers_and_queued_signals_are_bounded() {
 }
 
 #[test]
+fn the_signals_of_children_do_not_outgrow_the_queue() {
+    let mut guest = Guest::new();
+    let (all, instant) = (guest.words(&[u64::MAX]), guest.words(&[0, 0]));
+    guest.call("rt_sigprocmask", &[0, all, 0, 8]).unwrap();
+    while guest.call("kill", &[PID, 40]).is_ok() {}
+    // A child in the same memory, which runs at once and sends signal 40 when it ends.
+    guest.call("clone", &[0x4100 | 40]).unwrap();
+    guest.attempt("exit", &[]);
+    let taken = std::iter::repeat_with(|| guest.call("rt_sigtimedwait", &[all, 0, instant, 8]));
+    assert_eq!(taken.take_while(Result::is_ok).count(), 8192);
+}
+
+#[test]
 fn a_program_for_neither_guest_nor_host_is_refused() {
     for (isolate, error) in [(false, Errno::NOEXEC), (true, Errno::NOENT)] {
         let mut guest = Guest::with(|launch| launch.isolate = isolate);

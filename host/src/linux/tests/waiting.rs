@@ -117,3 +117,31 @@ fn waiting_for_the_host_yields_without_taking_simulated_time() {
     assert!(reader.join().unwrap().unwrap() == data);
     assert_eq!(guest.attempt("write", &arguments), Outcome::End(Ending::Killed(Signal::PIPE)));
 }
+
+#[test]
+fn a_wait_that_readiness_cannot_end_is_a_deadlock() {
+    let mut guest = Guest::new();
+    let (counter, most) = (guest.call("eventfd2", &[5]).unwrap(), guest.words(&[u64::MAX - 1]));
+    assert_eq!(guest.attempt("write", &[counter, most, 8]), FOR_EVER);
+
+    // An `epoll` instance can become readable, and never writable.
+    let (epoll, readable) = (guest.call("epoll_create1", &[]).unwrap(), guest.words(&[1, 0]));
+    guest.call("epoll_ctl", &[epoll, 1, counter, readable]).unwrap();
+    let entry = guest.words(&[4 << 32 | epoll]);
+    assert_eq!(guest.attempt("ppoll", &[entry, 1]), FOR_EVER);
+}
+
+#[test]
+fn a_timer_wakes_the_reader_of_a_signalfd() {
+    let mut guest = Guest::new();
+    let (alarm, every_second) = (guest.words(&[1 << 13]), guest.words(&[1, 0, 1, 0]));
+    guest.call("rt_sigprocmask", &[0, alarm, 0, 8]).unwrap();
+    let file = guest.call("signalfd4", &[u64::MAX, alarm, 8]).unwrap();
+    guest.call("setitimer", &[0, every_second]).unwrap();
+    assert_eq!(guest.call("read", &[file, BUFFER, 128]), Ok(128));
+    assert_eq!((guest.words_at(BUFFER), guest.now.as_secs()), ([14], 1));
+
+    // If nobody reads it, the timer does not go on for ever.
+    assert_eq!(guest.attempt("ppoll", &[]), Outcome::Waits);
+    assert_eq!(guest.enter(Entry::Continue), FOR_EVER);
+}
