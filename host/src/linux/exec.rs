@@ -41,6 +41,9 @@ const AT_MINSIGSTKSZ: u64 = 51;
 
 const STACK_ALIGNMENT: u64 = 16;
 
+/// What is left unmapped below the largest stack, so that an overflow faults.
+const STACK_GUARD: u64 = 1 << 20;
+
 const NO_ROOM: &str = "damaged: its segments do not fit in the address space";
 
 /// What a process was started with, as `/proc/self` shows it.
@@ -231,6 +234,16 @@ fn pointers(first: u64, strings: &[OsString]) -> impl Iterator<Item = u64> {
         .iter()
         .scan(first, |next, string| Some(std::mem::replace(next, *next + string.len() as u64 + 1)));
     addresses.chain([0])
+}
+
+/// Extends the stack towards `size` bytes, as far as there is room.
+pub(super) fn grow_stack(size: u64, port: &Port, memory: &mut Memory) {
+    let (top, floor) = (port.address_end, port.mapping_end + STACK_GUARD);
+    let bottom = top.saturating_sub(size / PAGE_SIZE * PAGE_SIZE).max(floor);
+    let lowest = memory.regions(bottom..top).next();
+    if let Some(stack) = lowest.filter(|stack| bottom < stack.range.start) {
+        memory.map(Region::zeroed(bottom..stack.range.start, stack.permissions));
+    }
 }
 
 /// The stack while it is being filled.

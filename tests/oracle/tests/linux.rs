@@ -121,6 +121,16 @@ fn files_behave_as_on_linux() {
 }
 
 #[test]
+fn bad_arguments_and_corners_are_answered_as_by_the_hosts_kernel() {
+    let native = Guest::build("kernel.c", &["cc"]);
+    let theirs = native.run(&mut Command::new("env"), &[]);
+    let ours = Guest::build("kernel.c", STATIC).on_sim(&[], &[]);
+    let lines = ours.output.lines().zip(theirs.output.lines());
+    assert_eq!(lines.filter(|(ours, theirs)| ours != theirs).collect::<Vec<_>>(), []);
+    assert_eq!((ours.status, &ours), (0, &theirs));
+}
+
+#[test]
 fn mappings_behave_as_on_linux() {
     Guest::build("mappings.c", DYNAMIC).compare(&[], 135);
 }

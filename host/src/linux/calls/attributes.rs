@@ -5,8 +5,8 @@ use rustix::fs::{
 };
 use rustix::io::Errno;
 
-use super::guest::{HostPath, Subject};
-use super::{Call, Reply, require};
+use super::guest::{AT_FDCWD, HostPath, Subject};
+use super::{Call, Reply, require, require_flags};
 use crate::linux::fs::{FileId, Timestamp};
 
 /// Linux's bounds on an extended attribute's name, and on a value or a list of names.
@@ -52,7 +52,12 @@ impl Call<'_> {
         self.note_attribute_change(&host)
     }
 
-    pub fn utimens(&mut self, subject: Subject, address: u64) -> Reply {
+    pub fn utimensat(&mut self, directory: u64, path: u64, address: u64, flags: u64) -> Reply {
+        let subject = if path == 0 && directory as i32 != AT_FDCWD as i32 {
+            require_flags(flags, 0).and(Ok(Subject::File(directory)))
+        } else {
+            Subject::at(directory, path, flags, 0)
+        }?;
         let fields = match address {
             0 => [[0, UTIME_NOW as _]; 2],
             _ => [self.load_time(address, 0)?, self.load_time(address, 1)?],

@@ -59,6 +59,7 @@ impl Call<'_> {
 
         let (process, caller) = (if is_sibling { self.pid } else { id }, self.thread());
         let mut thread = Thread::new(process, caller.space, caller.name.clone(), caller.blocked);
+        thread.priority = caller.priority;
         thread.set_id = has(CLONE_CHILD_SETTID).then_some(child_id);
         thread.clear_id = has(CLONE_CHILD_CLEARTID).then_some(child_id);
         if !has(CLONE_VM) || has(CLONE_VFORK) {

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use rustix::fs::OFlags;
 use rustix::io::Errno;
 
-use super::{Call, Reply, require};
+use super::{Call, Reply, require, require_flags};
 use crate::linux::fs::{Object, OpenFile, PIPE_CAPACITY, PipeEnd, distinct_files};
 use crate::linux::limits::RLIMIT_NOFILE;
 
-const CLOSE_RANGE_UNSHARE: u32 = 2;
-const CLOSE_RANGE_CLOEXEC: u32 = 4;
+const CLOSE_RANGE_UNSHARE: u64 = 2;
+const CLOSE_RANGE_CLOEXEC: u64 = 4;
 
 /// What open files hold is kept to a small share of the memory limit, but may be this many bytes.
 const BUFFER_SHARE: u64 = 16;
@@ -67,15 +67,20 @@ impl Call<'_> {
         Ok(0)
     }
 
+    /// The flags of a call that takes only some of those of `open`.
+    pub fn open_flags(&self, flags: u64, known: OFlags) -> Reply<OFlags> {
+        require_flags(flags, self.port().guest_open_flags(known))?;
+        Ok(self.port().host_open_flags(flags))
+    }
+
     /// The flags of a call that takes only `O_CLOEXEC` and `O_NONBLOCK`.
     pub fn descriptor_flags(&self, flags: u64) -> Reply<OFlags> {
-        let flags = self.port().host_open_flags(flags);
-        require((OFlags::CLOEXEC | OFlags::NONBLOCK).contains(flags), Errno::INVAL).and(Ok(flags))
+        self.open_flags(flags, OFlags::CLOEXEC | OFlags::NONBLOCK)
     }
 
     pub fn dup3(&mut self, old: u64, new: u64, flags: u64) -> Reply {
-        let (new, flags) = (new as u32, self.port().host_open_flags(flags));
-        require(old as u32 != new && OFlags::CLOEXEC.contains(flags), Errno::INVAL)?;
+        let (new, flags) = (new as u32, self.open_flags(flags, OFlags::CLOEXEC)?);
+        require(old as u32 != new, Errno::INVAL)?;
         require(u64::from(new) < self.descriptor_limit(), Errno::BADF)?;
         let descriptors = &mut self.process.files.descriptors;
         descriptors.set(new as usize, descriptors.file(old)?, flags.contains(OFlags::CLOEXEC));
@@ -83,9 +88,9 @@ impl Call<'_> {
     }
 
     pub fn close_range(&mut self, first: u64, last: u64, flags: u64) -> Reply {
-        let (range, flags) = (first as u32..=last as u32, flags as u32);
-        let are_known = flags & !(CLOSE_RANGE_UNSHARE | CLOSE_RANGE_CLOEXEC) == 0;
-        require(are_known && !range.is_empty(), Errno::INVAL)?;
+        require_flags(flags, CLOSE_RANGE_UNSHARE | CLOSE_RANGE_CLOEXEC)?;
+        let range = first as u32..=last as u32;
+        require(!range.is_empty(), Errno::INVAL)?;
         let descriptors = &mut self.process.files.descriptors;
         let numbers: Vec<_> =
             descriptors.numbers().filter(|&n| range.contains(&(n as u32))).collect();

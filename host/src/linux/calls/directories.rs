@@ -8,7 +8,7 @@ use rustix::fs::{Access, AtFlags, CWD, Dir, FileType, Mode, RenameFlags};
 use rustix::io::Errno;
 
 use super::guest::{AT_EMPTY_PATH, AT_SYMLINK_NOFOLLOW, HostPath, Subject};
-use super::{Call, Reply, fail, require};
+use super::{Call, Reply, fail, require, require_flags};
 use crate::linux::fs::synthetic::{self, Node};
 use crate::linux::fs::{Entry, FileId, Last, Object, OpenFile, Place, Target};
 
@@ -17,6 +17,17 @@ const AT_SYMLINK_FOLLOW: u64 = 0x400;
 
 /// The size of `struct linux_dirent64` before the name.
 const DIRENT_HEAD: usize = 19;
+
+/// How the path of an entry ends.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Spelling {
+    Plain,
+    /// In a name and a slash, which only a directory may have.
+    Slash,
+    Dot,
+    DotDot,
+    Root,
+}
 
 impl Call<'_> {
     pub fn getcwd(&mut self, address: u64, size: u64) -> Reply {
@@ -92,54 +103,83 @@ impl Call<'_> {
 
     pub fn mkdirat(&mut self, directory: u64, path: u64, mode: u64) -> Reply {
         let mode = self.creation_mode(mode);
-        self.create([directory, path], mode, |path| rustix::fs::mkdir(path, mode))
+        self.create([directory, path], FileType::Directory, mode, |path| {
+            rustix::fs::mkdir(path, mode)
+        })
     }
 
     pub fn mknodat(&mut self, directory: u64, path: u64, mode: u64) -> Reply {
         let kind = match FileType::from_raw_mode(mode as u32) {
             FileType::Unknown if mode as u32 >> 12 == 0 => FileType::RegularFile,
             kind @ (FileType::RegularFile | FileType::Fifo | FileType::Socket) => kind,
+            FileType::Unknown | FileType::Symlink => return fail(Errno::INVAL),
             _ => return fail(Errno::PERM),
         };
         let mode = self.creation_mode(mode);
-        self.create([directory, path], mode, |path| rustix::fs::mknodat(CWD, path, kind, mode, 0))
+        self.create([directory, path], kind, mode, |path| {
+            rustix::fs::mknodat(CWD, path, kind, mode, 0)
+        })
     }
 
     pub fn symlinkat(&mut self, text: u64, directory: u64, path: u64) -> Reply {
         let text = self.load_path(text)?;
-        self.create([directory, path], Mode::empty(), |path| rustix::fs::symlink(text, path))
+        self.create([directory, path], FileType::Symlink, Mode::empty(), |path| {
+            rustix::fs::symlink(text, path)
+        })
     }
 
     fn create(
         &mut self,
         at: [u64; 2],
+        kind: FileType,
         mode: Mode,
         make: impl FnOnce(&Path) -> rustix::io::Result<()>,
     ) -> Reply {
-        let (target, path) = self.new_entry(at)?;
+        let (target, path) = self.new_entry(at, kind == FileType::Directory)?;
         make(&path)?;
         let id = FileId::from(&path.symlink_metadata()?);
         self.note_creation(&target, id, &path, mode)
     }
 
-    /// The place for an entry that must not exist yet, and the host's path for it.
-    fn new_entry(&mut self, [directory, path]: [u64; 2]) -> Reply<(Target, PathBuf)> {
+    /// Finds the entry that a call makes, removes or renames. A link is never followed.
+    fn entry(&mut self, [directory, path]: [u64; 2]) -> Reply<(Target, Spelling)> {
         let path = self.load_path(path)?;
-        let target = self.resolve(directory, &path, Last::Entry)?;
+        let bytes = path.as_os_str().as_bytes();
+        let length = bytes.iter().rposition(|&byte| byte != b'/').map_or(bytes.len(), |it| it + 1);
+        let spelling = match bytes[..length].rsplit(|&byte| byte == b'/').next() {
+            None | Some(b"") => Spelling::Root,
+            Some(b".") => Spelling::Dot,
+            Some(b"..") => Spelling::DotDot,
+            _ if length < bytes.len() => Spelling::Slash,
+            _ => Spelling::Plain,
+        };
+        let path = OsStr::from_bytes(&bytes[..length]).as_ref();
+        Ok((self.resolve(directory, path, Last::Keep)?, spelling))
+    }
+
+    /// The place for an entry that must not exist yet, and the host's path for it.
+    fn new_entry(&mut self, at: [u64; 2], is_directory: bool) -> Reply<(Target, PathBuf)> {
+        let (target, spelling) = self.entry(at)?;
         require(matches!(target, Target::Missing(_)), Errno::EXIST)?;
+        require(is_directory || spelling == Spelling::Plain, Errno::NOENT)?;
         let path = self.changeable(&target)?.path;
         Ok((target, path))
     }
 
     /// The place of an entry that is to be removed or replaced, and the host's path for it.
-    fn old_entry(&mut self, [directory, path]: [u64; 2]) -> Reply<(Place, PathBuf)> {
-        let path = self.load_path(path)?;
-        let target = self.resolve(directory, &path, Last::Entry)?;
-        // Resolved, these would name some other directory's entry.
-        let name =
-            path.as_os_str().as_bytes().rsplit(|&byte| byte == b'/').find(|it| !it.is_empty());
-        require(!matches!(name, None | Some(b"." | b"..")), Errno::INVAL)?;
-        let path = self.changeable(&target)?.path;
+    /// `refusal` gives the error for a path that does not end in an entry's name.
+    fn old_entry(
+        &mut self,
+        at: [u64; 2],
+        refusal: fn(Spelling) -> Errno,
+    ) -> Reply<(Place, PathBuf)> {
+        let (target, spelling) = self.entry(at)?;
+        require(matches!(spelling, Spelling::Plain | Spelling::Slash), refusal(spelling))?;
+        let mut path = self.changeable(&target)?.path;
+        if spelling == Spelling::Slash {
+            // The host's `unlink`, `rmdir` and `rename` follow no link for it either.
+            path.push("");
+        }
         match target {
             Target::Existing(place) | Target::Missing(place) => Ok((place, path)),
             _ => fail(Errno::PERM),
@@ -173,10 +213,11 @@ impl Call<'_> {
     }
 
     pub fn linkat(&mut self, [directory, path]: [u64; 2], new: [u64; 2], flags: u64) -> Reply {
+        require_flags(flags, AT_SYMLINK_FOLLOW | AT_EMPTY_PATH)?;
         let keep = if flags & AT_SYMLINK_FOLLOW == 0 { AT_SYMLINK_NOFOLLOW } else { 0 };
         let old =
             self.find(Subject::Path { directory, path, flags: flags & AT_EMPTY_PATH | keep })?;
-        let (_, new) = self.new_entry(new)?;
+        let (_, new) = self.new_entry(new, false)?;
         let old = self.changeable(&old)?;
         let flags = if old.is_alias { AtFlags::SYMLINK_FOLLOW } else { AtFlags::empty() };
         rustix::fs::linkat(CWD, &old.path, CWD, &new, flags)?;
@@ -185,8 +226,16 @@ impl Call<'_> {
     }
 
     pub fn unlinkat(&mut self, directory: u64, path: u64, flags: u64) -> Reply {
-        require(flags as u32 & !(AT_REMOVEDIR as u32) == 0, Errno::INVAL)?;
-        let (_, path) = self.old_entry([directory, path])?;
+        require_flags(flags, AT_REMOVEDIR)?;
+        let refusal: fn(_) -> _ = match flags & AT_REMOVEDIR {
+            0 => |_| Errno::ISDIR,
+            _ => |spelling| match spelling {
+                Spelling::Dot => Errno::INVAL,
+                Spelling::DotDot => Errno::NOTEMPTY,
+                _ => Errno::BUSY,
+            },
+        };
+        let (_, path) = self.old_entry([directory, path], refusal)?;
         if flags & AT_REMOVEDIR == 0 {
             rustix::fs::unlink(&path)
         } else {
@@ -199,12 +248,31 @@ impl Call<'_> {
     pub fn renameat2(&mut self, old: [u64; 2], new: [u64; 2], flags: u64) -> Reply {
         let flags = RenameFlags::from_bits_retain(flags as u32);
         require((RenameFlags::EXCHANGE | RenameFlags::NOREPLACE).contains(flags), Errno::INVAL)?;
-        let ((from, old_path), (to, new_path)) = (self.old_entry(old)?, self.old_entry(new)?);
+        let (from, old_path) = self.old_entry(old, |_| Errno::BUSY)?;
+        let (to, new_path) = self.old_entry(new, |_| Errno::BUSY)?;
         rustix::fs::renameat_with(CWD, &old_path, CWD, &new_path, flags)?;
-        self.process.files.note_rename(&from, &to, flags.contains(RenameFlags::EXCHANGE));
+        self.note_rename(&from, &to, flags.contains(RenameFlags::EXCHANGE));
         self.note_entry_change(&old_path);
         self.note_entry_change(&new_path);
-        self.note_attribute_change(&HostPath { path: new_path, is_alias: false })
+        self.note_attribute_change(&HostPath {
+            path: self.process.files.host_path(&to)?,
+            is_alias: false,
+        })
+    }
+
+    /// Has every process follow a file that has been renamed, or exchanged with `to`.
+    fn note_rename(&mut self, from: &Place, to: &Place, is_exchange: bool) {
+        let follow = |place: &mut Place| {
+            let moved = place.moved(from, to);
+            if let Some(moved) = moved.or_else(|| place.moved(to, from).filter(|_| is_exchange)) {
+                *place = moved;
+            }
+        };
+        for file in self.open_files() {
+            file.state().place.as_mut().map(follow);
+        }
+        let others = self.kernel.processes.values_mut().map(|it| &mut **it);
+        others.chain([&mut *self.process]).for_each(|it| follow(&mut it.files.working_directory));
     }
 
     pub fn readlinkat(&mut self, directory: u64, path: u64, address: u64, size: u64) -> Reply {

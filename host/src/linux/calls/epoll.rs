@@ -7,7 +7,7 @@ use rustix::event::PollFlags;
 use rustix::fs::OFlags;
 use rustix::io::Errno;
 
-use super::{Call, Reply, fail, require};
+use super::{Call, Reply, done, fail, require};
 use crate::linux::fs::{Epoll, Interest, Object, OpenFile};
 
 const EPOLL_CTL_ADD: u32 = 1;
@@ -26,45 +26,63 @@ fn instance(file: &OpenFile) -> Reply<&Epoll> {
 
 impl Call<'_> {
     pub fn epoll_create1(&mut self, flags: u64) -> Reply {
-        let flags = self.port().host_open_flags(flags);
-        require(OFlags::CLOEXEC.contains(flags), Errno::INVAL)?;
+        let flags = self.open_flags(flags, OFlags::CLOEXEC)?;
         self.install(Object::Epoll(Epoll::default()), flags)
     }
 
     pub fn epoll_ctl(&mut self, epoll: u64, operation: u64, descriptor: u64, event: u64) -> Reply {
         let (epoll, file) = (self.file(epoll)?, self.file(descriptor)?);
-        let (epoll, key) = (instance(&epoll)?, descriptor as u32);
-        let is_watched = epoll.interests().contains_key(&key);
-        match operation as u32 {
-            EPOLL_CTL_ADD => require(!is_watched, Errno::EXIST)?,
-            EPOLL_CTL_MOD => require(is_watched, Errno::NOENT)?,
-            EPOLL_CTL_DEL => {
-                return Ok(epoll.interests().remove(&key).map(|_| 0).ok_or(Errno::NOENT)?);
+        let is_always_ready = match &file.object {
+            Object::Host(host) => !host.may_block(),
+            object => matches!(object, Object::Synthetic(..)),
+        };
+        require(!is_always_ready, Errno::PERM)?;
+        let (epoll, descriptor) = (instance(&epoll)?, descriptor as u32);
+        let is_it =
+            |it: &Interest| it.descriptor == descriptor && it.file.as_ptr() == Arc::as_ptr(&file);
+        let place = epoll.interests().iter().position(is_it);
+        match (operation as u32, place) {
+            (EPOLL_CTL_ADD, None) => {
+                let interest = self.load_interest(descriptor, &file, event)?;
+                self.require_buffer(size_of::<Interest>())?;
+                let mut interests = epoll.interests();
+                let place = interests.iter().take_while(|it| it.descriptor <= descriptor).count();
+                interests.insert(place, interest);
             }
+            (EPOLL_CTL_MOD, Some(place)) => {
+                epoll.interests()[place] = self.load_interest(descriptor, &file, event)?;
+            }
+            (EPOLL_CTL_DEL, Some(place)) => drop(epoll.interests().remove(place)),
+            (EPOLL_CTL_ADD, Some(_)) => return fail(Errno::EXIST),
+            (EPOLL_CTL_MOD | EPOLL_CTL_DEL, None) => return fail(Errno::NOENT),
             _ => return fail(Errno::INVAL),
         }
+        Ok(0)
+    }
+
+    /// What the `struct epoll_event` at `event` asks for.
+    fn load_interest(
+        &mut self,
+        descriptor: u32,
+        file: &Arc<OpenFile>,
+        event: u64,
+    ) -> Reply<Interest> {
         let (events, data) = (self.load_u32(event)?, self.load_u64(event.wrapping_add(8))?);
-        match &file.object {
-            Object::Pipe(_) | Object::Socket(_) | Object::Event(_) => {}
-            Object::Host(host) if !host.may_block() => return fail(Errno::PERM),
-            Object::Host(_) if events & EPOLLET == 0 => {}
-            Object::Synthetic(..) => return fail(Errno::PERM),
-            _ => {
-                let warning = "nested epoll, and edge-triggered epoll of the host's files, are not implemented".into();
-                return self.unsupported(warning, Errno::INVAL);
-            }
+        let is_edge_triggered = events & EPOLLET != 0;
+        if matches!(file.object, Object::Epoll(_)) || is_edge_triggered && file.is_outside() {
+            let warning =
+                "nested epoll, and edge-triggered epoll of the host's files, are not implemented";
+            return self.unsupported(warning.into(), Errno::INVAL);
         }
-        self.require_buffer(size_of::<Interest>())?;
-        let interest = Interest {
-            file: Arc::downgrade(&file),
+        Ok(Interest {
+            descriptor,
+            file: Arc::downgrade(file),
             events: Some(PollFlags::from_bits_truncate(events as u16)),
             is_one_shot: events & EPOLLONESHOT != 0,
-            is_edge_triggered: events & EPOLLET != 0,
+            is_edge_triggered,
             seen: None,
             data,
-        };
-        epoll.interests().insert(key, interest);
-        Ok(0)
+        })
     }
 
     pub fn epoll_pwait(
@@ -73,24 +91,28 @@ impl Call<'_> {
         address: u64,
         most: u64,
         timeout: u64,
-        mask: u64,
+        [mask, mask_size]: [u64; 2],
     ) -> Reply {
         let file = self.file(epoll)?;
-        let epoll = instance(&file)?;
+        let (epoll, mask) = (instance(&file)?, self.load_optional_mask(mask, mask_size)?);
         require(most as i32 > 0, Errno::INVAL)?;
-        let (mut events, mut count) = (self.record(), 0);
-        for interest in epoll.interests().values_mut() {
-            if let Some(ready) = interest.ready().filter(|_| count < most as u32) {
-                events = events.u32(ready.bits().into()).u64(interest.data);
-                count += 1;
-                interest.fire();
-            }
-        }
-        if count == 0 {
+        let mut interests = epoll.interests();
+        let mut ready: Vec<_> =
+            interests.iter().enumerate().filter_map(|(at, it)| Some((at, it.ready()?))).collect();
+        if ready.is_empty() {
             let timeout = u64::try_from(timeout as i32).ok().map(Duration::from_millis);
             let deadline = timeout.map(|timeout| self.progress.started + timeout);
-            self.wait_for(&[(file.clone(), PollFlags::IN)], deadline, mask)?;
+            return done(self.wait_for(&[(file.clone(), PollFlags::IN)], deadline, mask));
         }
-        self.store(address, events).and(Ok(count.into()))
+        let first_left_out = ready.get(most as u32 as usize).map_or(0, |&(at, _)| at);
+        ready.truncate(most as u32 as usize);
+        let events = ready.iter().fold(self.record(), |all, &(at, events)| {
+            all.u32(events.bits().into()).u64(interests[at].data)
+        });
+        self.store(address, events)?;
+        ready.iter().for_each(|&(at, _)| interests[at].fire());
+        // Those that did not fit come first the next time, so that none starves.
+        interests.rotate_left(first_left_out);
+        Ok(ready.len() as u64)
     }
 }

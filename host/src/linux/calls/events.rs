@@ -2,14 +2,16 @@
 
 use rustix::io::Errno;
 
-use super::signals::SET_SIZE;
-use super::{Call, Reply, fail, require};
+use super::time::TIMER_ABSTIME;
+use super::{Call, Reply, fail, require, require_flags};
 use crate::linux::abi::Record;
 use crate::linux::fs::{EventFile, Object, OpenFile, Source};
 use crate::linux::signal::{Detail, Info, SIGINFO_SIZE, SignalSet};
 use crate::linux::tasks::{Clock, Timer};
 
 const EFD_SEMAPHORE: u64 = 1;
+/// It has no effect, since the time of day is never set.
+const TFD_TIMER_CANCEL_ON_SET: u64 = 2;
 
 fn event_file(file: &OpenFile) -> Reply<&EventFile> {
     match &file.object {
@@ -41,12 +43,13 @@ impl Call<'_> {
     }
 
     pub fn timerfd_create(&mut self, clock: u64, flags: u64) -> Reply {
-        let clock = self.clock(clock)?;
+        let clock = self.timer_clock(clock).or(Err(Errno::INVAL))?;
         require(matches!(clock, Clock::Real | Clock::Monotonic), Errno::INVAL)?;
         self.install_watched(Source::Timer(Timer::new(clock, None, 0)), flags)
     }
 
     pub fn timerfd_settime(&mut self, descriptor: u64, flags: u64, new: u64, old: u64) -> Reply {
+        require_flags(flags, TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET)?;
         let file = self.file(descriptor)?;
         let timer = self.reset_timer(timer_of(&file)?, flags, new, old)?;
         let mut state = event_file(&file)?.state();
@@ -60,8 +63,8 @@ impl Call<'_> {
     }
 
     pub fn signalfd4(&mut self, descriptor: u64, set: u64, set_size: u64, flags: u64) -> Reply {
-        require(set_size == SET_SIZE, Errno::INVAL)?;
-        let source = Source::Signals(self.tid, self.load_mask(set)?);
+        self.descriptor_flags(flags)?;
+        let source = Source::Signals(self.tid, self.load_mask(set, set_size)?);
         if descriptor as i32 == -1 {
             return self.install_watched(source, flags);
         }

@@ -86,7 +86,7 @@ impl Call<'_> {
     fn program_path(&mut self, subject: Subject) -> Reply<PathBuf> {
         let (directory, path) = match subject {
             Subject::Path { directory, path, .. } => (directory, self.load_path(path)?),
-            Subject::Descriptor(number) => (number, PathBuf::new()),
+            Subject::Descriptor(number) | Subject::File(number) => (number, PathBuf::new()),
         };
         if directory as i32 == AT_FDCWD as i32 {
             return Ok(path);
@@ -114,7 +114,9 @@ impl Call<'_> {
 
     fn open_executable(&mut self, target: Target) -> Reply<Executable> {
         let host_path = self.host_path(&target)?.ok_or(Errno::ACCESS)?;
-        require(host_path.metadata()?.is_file(), Errno::ACCESS)?;
+        let metadata = host_path.metadata()?;
+        require(!metadata.is_symlink(), Errno::LOOP)?;
+        require(metadata.is_file(), Errno::ACCESS)?;
         rustix::fs::access(&host_path.path, Access::EXEC_OK)?;
         let opened = self.open(target, OFlags::RDONLY, Mode::empty())?;
         let file = opened.regular().ok_or(Errno::ACCESS)?.file.clone();

@@ -1,11 +1,11 @@
 //! A file's position and its size.
 
-use rustix::fs::{FallocateFlags, Mode, OFlags, SeekFrom};
+use rustix::fs::{FallocateFlags, FileType, Mode, OFlags, SeekFrom};
 use rustix::io::Errno;
 
 use super::coherence::WHOLE_FILE;
 use super::guest::{AT_FDCWD, Subject, non_negative};
-use super::{Call, Reply, done, fail};
+use super::{Call, Reply, done, fail, require};
 use crate::linux::fs::synthetic::Node;
 use crate::linux::fs::{Object, OpenFile};
 
@@ -45,7 +45,13 @@ impl Call<'_> {
     }
 
     pub fn truncate(&mut self, path: u64, length: u64) -> Reply {
+        non_negative(length)?;
         let target = self.find(Subject::Path { directory: AT_FDCWD, path, flags: 0 })?;
+        match FileType::from_raw_mode(self.status(&target)?.mode) {
+            FileType::RegularFile => {}
+            FileType::Directory => return fail(Errno::ISDIR),
+            _ => return fail(Errno::INVAL),
+        }
         self.changeable(&target)?;
         let file = self.open(target, OFlags::WRONLY | OFlags::NONBLOCK, Mode::empty())?;
         self.resize(&file, length)
@@ -61,8 +67,14 @@ impl Call<'_> {
         done(rustix::fs::ftruncate(&host.file, length))
     }
 
+    /// Advice on caching changes nothing that the guest can see, and a pipe takes none.
+    pub fn advise(&mut self, descriptor: u64, refusal: Errno) -> Reply {
+        done(require(!self.file(descriptor)?.is_pipe(), refusal))
+    }
+
     pub fn fallocate(&mut self, descriptor: u64, mode: u64, offset: u64, length: u64) -> Reply {
         let file = self.open_for(descriptor, OpenFile::is_writable)?;
+        require(!file.is_pipe(), Errno::SPIPE)?;
         let host = file.regular().ok_or(Errno::NODEV)?;
         self.note_resize(host)?;
         let mode = FallocateFlags::from_bits_retain(mode as u32);

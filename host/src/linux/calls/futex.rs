@@ -69,7 +69,10 @@ impl Call<'_> {
         // Operations on two futexes have a second count in the place of the timeout.
         let counts = [value as i32, timeout as i32];
         let key = self.futex_key(address)?;
-        match operation & !(FUTEX_PRIVATE_FLAG | FUTEX_CLOCK_REALTIME) {
+        let command = operation & !(FUTEX_PRIVATE_FLAG | FUTEX_CLOCK_REALTIME);
+        let has_clock = [FUTEX_WAIT, FUTEX_WAIT_BITSET, FUTEX_LOCK_PI2].contains(&command);
+        require(has_clock || clock == Clock::Monotonic, Errno::NOSYS)?;
+        match command {
             FUTEX_WAIT_BITSET | FUTEX_WAKE_BITSET if third == 0 => fail(Errno::INVAL),
             FUTEX_WAIT => {
                 let deadline = self.deadline_after(timeout)?;
@@ -87,7 +90,7 @@ impl Call<'_> {
                 self.futex_requeue(key, other, counts)
             }
             FUTEX_WAKE_OP => self.futex_wake_op(key, other, counts, third),
-            command @ (FUTEX_LOCK_PI | FUTEX_LOCK_PI2) => {
+            FUTEX_LOCK_PI | FUTEX_LOCK_PI2 => {
                 let clock = if command == FUTEX_LOCK_PI { Clock::Real } else { clock };
                 let deadline = self.deadline_at(timeout, clock)?;
                 self.futex_lock(address, deadline)

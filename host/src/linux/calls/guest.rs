@@ -9,13 +9,16 @@ use rustix::fs::{AtFlags, OFlags};
 use rustix::io::Errno;
 use sim_core::memory::{PAGE_SIZE, Permissions};
 
-use super::{Call, Reply, done, fail, require};
+use super::{Call, Reply, done, fail, require, require_flags};
 use crate::linux::abi::Record;
 use crate::linux::fs::{Last, OpenFile, Target};
 
 pub const AT_FDCWD: u64 = -100_i64 as u64;
 pub const AT_SYMLINK_NOFOLLOW: u64 = 0x100;
 pub const AT_EMPTY_PATH: u64 = 0x1000;
+pub const AT_EACCESS: u64 = 0x200;
+pub const AT_NO_AUTOMOUNT: u64 = 0x800;
+pub const AT_STATX_SYNC_TYPE: u64 = 0x6000;
 
 /// With the NUL.
 const PATH_MAX: usize = 4096;
@@ -24,12 +27,22 @@ const PATH_MAX: usize = 4096;
 #[derive(Clone, Copy)]
 pub enum Subject {
     Descriptor(u64),
+    /// A descriptor that must not have `O_PATH`.
+    File(u64),
     /// The arguments of an `*at` call.
     Path {
         directory: u64,
         path: u64,
         flags: u64,
     },
+}
+
+impl Subject {
+    /// The arguments of an `*at` call that takes `other` flags besides the two that choose a file.
+    pub fn at(directory: u64, path: u64, flags: u64, other: u64) -> Reply<Self> {
+        require_flags(flags, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH | other)?;
+        Ok(Self::Path { directory, path, flags })
+    }
 }
 
 /// The low `size` bytes of a value, as a signed integer.
@@ -163,6 +176,7 @@ impl Call<'_> {
     pub fn find(&mut self, subject: Subject) -> Reply<Target> {
         let (directory, path, flags) = match subject {
             Subject::Path { directory, path, flags } => (directory, path, flags),
+            Subject::File(number) => return Ok(Target::Open(self.file(number)?)),
             Subject::Descriptor(number) => {
                 return Ok(Target::Open(self.process.files.descriptors.file(number)?));
             }

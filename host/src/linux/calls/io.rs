@@ -9,9 +9,9 @@ use rustix::io::Errno;
 use sim_core::memory::Permissions;
 
 use super::guest::non_negative;
-use super::{Call, Reply, Stop, require};
+use super::{Call, Reply, Stop, fail, require};
 use crate::linux::Signal;
-use crate::linux::fs::{HOST_WAIT, HostFile, Object, OpenFile};
+use crate::linux::fs::{HOST_WAIT, Object, OpenFile};
 use crate::linux::signal::SI_USER;
 use crate::linux::tasks::{Event, Recipient};
 
@@ -20,7 +20,7 @@ pub const CHUNK: u64 = 65536;
 
 /// Linux's bounds on the bytes of one transfer, and on its buffers.
 const MAX_TRANSFER: u64 = 0x7fff_f000;
-const IOV_MAX: u64 = 1024;
+pub const IOV_MAX: u64 = 1024;
 
 /// How a call names the guest's side of a transfer.
 #[derive(Clone, Copy)]
@@ -108,8 +108,8 @@ impl Call<'_> {
                 Err(Stop::Error(_)) if count != 0 => break,
                 Err(stop) => return self.stalled(&file, PollFlags::IN, stop),
             }
-            // Whether a second read would find more depends on the writer's timing.
-            if file.host().is_some_and(HostFile::may_block) {
+            // A second read would take a second count, or depend on the timing of the host.
+            if file.is_outside() || matches!(file.object, Object::Event(_)) {
                 break;
             }
         }
@@ -188,6 +188,7 @@ impl Call<'_> {
         self.settle_transfer(file, length, offset)?;
         let mut bytes = vec![0; length as usize];
         let count = match &file.object {
+            Object::Event(_) if offset.is_some() => return fail(Errno::SPIPE),
             Object::Event(source) => self.read_event(source, &mut bytes)?,
             _ => file.read(&mut bytes, offset, self.patience(file), &mut self.kernel.random)?,
         };
@@ -206,6 +207,8 @@ impl Call<'_> {
             require(count != 0, Errno::NOSPC)?;
             self.progress.written += count as u64;
             bytes = &bytes[count..];
+            // A counter takes one value, and the call ends with what it has written.
+            require(bytes.is_empty() || !matches!(file.object, Object::Event(_)), Errno::INVAL)?;
         }
         Ok(())
     }

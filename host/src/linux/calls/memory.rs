@@ -6,7 +6,6 @@ use std::sync::Arc;
 use rustix::io::Errno;
 use sim_core::memory::{Backing, PAGE_SIZE, Permissions, Region};
 
-use super::io::CHUNK;
 use super::{Call, Departure, Reply, Stop, done, fail, require};
 use crate::linux::fs::mapping::{MappedFile, Sharing, write_back};
 use crate::linux::fs::shared_memory::{self, SharedMemory};
@@ -29,11 +28,11 @@ const MAP_ANONYMOUS: u64 = 0x20;
 const MAP_NORESERVE: u64 = 0x4000;
 const MAP_HUGETLB: u64 = 0x4_0000;
 const MAP_FIXED_NOREPLACE: u64 = 0x10_0000;
+/// `LEGACY_MAP_MASK`: the flags that `MAP_SHARED_VALIDATE` lets pass.
+const MAP_LEGACY: u64 = 0x7c07_f933;
 
 const MREMAP_MAYMOVE: u64 = 1;
 const MREMAP_FIXED: u64 = 2;
-
-const MADV_DONTNEED: u32 = 4;
 
 /// Linux's defaults for `vm.max_map_count` and `vm.mmap_min_addr`.
 const MAX_REGIONS: usize = 65530;
@@ -53,7 +52,7 @@ impl Call<'_> {
     }
 
     /// The whole pages of `length` bytes at an aligned address. `ENOMEM` if there can be none.
-    fn pages(&self, address: u64, length: u64) -> Reply<Range<u64>> {
+    pub fn pages(&self, address: u64, length: u64) -> Reply<Range<u64>> {
         require(address.is_multiple_of(PAGE_SIZE), Errno::INVAL)?;
         let start = self.memory.untagged(address);
         let end = start.checked_add(length).filter(|&end| end <= self.port().address_end);
@@ -61,7 +60,7 @@ impl Call<'_> {
     }
 
     /// Like [`Self::pages`], where all of them must be mapped.
-    fn mapped_pages(&self, address: u64, length: u64) -> Reply<Range<u64>> {
+    pub fn mapped_pages(&self, address: u64, length: u64) -> Reply<Range<u64>> {
         let pages = self.pages(address, length)?;
         let length = pages.end - pages.start;
         require(self.accessible(pages.start, length, |_| true) == length, Errno::NOMEM)
@@ -142,7 +141,10 @@ impl Call<'_> {
         require(length != 0, Errno::INVAL)?;
         let is_shared = match flags & MAP_TYPE {
             MAP_PRIVATE => false,
-            MAP_SHARED | MAP_SHARED_VALIDATE => true,
+            MAP_SHARED => true,
+            MAP_SHARED_VALIDATE if file.is_some() => {
+                require(flags & !MAP_LEGACY == 0, Errno::OPNOTSUPP).and(Ok(true))?
+            }
             _ => return fail(Errno::INVAL),
         };
         let permissions = self.permissions(protection);
@@ -284,43 +286,6 @@ impl Call<'_> {
         }
         self.require_cuttable(&pages)?;
         self.memory.protect(pages, permissions);
-        Ok(0)
-    }
-
-    pub fn madvise(&mut self, address: u64, length: u64, advice: u64) -> Reply {
-        let pages = self.mapped_pages(address, length)?;
-        match advice as u32 {
-            MADV_DONTNEED => {
-                write_back(self.memory, pages.clone())?;
-                shared_memory::keep(self.memory, pages.clone());
-                self.memory.discard(pages);
-                done(shared_memory::update(self.memory))
-            }
-            // Hints on paging, and on what a child or a core dump would get.
-            0..=3 | 8 | 10..=23 => Ok(0),
-            _ => fail(Errno::INVAL),
-        }
-    }
-
-    pub fn msync(&mut self, address: u64, length: u64) -> Reply {
-        done(write_back(self.memory, self.mapped_pages(address, length)?))
-    }
-
-    pub fn mlock(&mut self, address: u64, length: u64) -> Reply {
-        let lead = address % PAGE_SIZE;
-        self.mapped_pages(address - lead, length.saturating_add(lead)).and(Ok(0))
-    }
-
-    pub fn mincore(&mut self, address: u64, length: u64, vector: u64) -> Reply {
-        let pages = self.mapped_pages(address, length)?;
-        for start in pages.clone().step_by((CHUNK * PAGE_SIZE) as usize) {
-            let end = pages.end.min(start + CHUNK * PAGE_SIZE);
-            let mut resident = vec![0; ((end - start) / PAGE_SIZE) as usize];
-            for (page, _) in self.memory.resident_pages(start..end) {
-                resident[((page - start) / PAGE_SIZE) as usize] = 1;
-            }
-            self.memory.write(vector.wrapping_add((start - pages.start) / PAGE_SIZE), &resident)?;
-        }
         Ok(0)
     }
 }

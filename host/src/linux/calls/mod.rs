@@ -20,6 +20,7 @@ mod kill;
 mod locks;
 mod memory;
 mod open;
+mod paging;
 mod poll;
 mod process;
 mod procfs;
@@ -148,6 +149,11 @@ fn fail<T>(errno: Errno) -> Reply<T> {
 
 fn require(condition: bool, otherwise: Errno) -> Reply<()> {
     if condition { Ok(()) } else { fail(otherwise) }
+}
+
+/// Refuses an `int` of flags that has any but the `known` ones.
+fn require_flags(flags: u64, known: u64) -> Reply<()> {
+    require(u64::from(flags as u32) & !known == 0, Errno::INVAL)
 }
 
 /// The reply of a call that returns zero on success.

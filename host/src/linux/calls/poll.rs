@@ -6,6 +6,7 @@ use rustix::event::PollFlags;
 use rustix::io::Errno;
 
 use super::{Call, Reply, Stop, require};
+use crate::linux::signal::SignalSet;
 use crate::linux::tasks::{Event, Wait, Watch};
 
 /// The size of `struct pollfd`, and the place of `revents` in it.
@@ -20,7 +21,14 @@ const SELECTED: [(PollFlags, PollFlags); 3] = [
 ];
 
 impl Call<'_> {
-    pub fn ppoll(&mut self, address: u64, count: u64, timeout: u64, mask: u64) -> Reply {
+    pub fn ppoll(
+        &mut self,
+        address: u64,
+        count: u64,
+        timeout: u64,
+        [mask, size]: [u64; 2],
+    ) -> Reply {
+        let mask = self.load_optional_mask(mask, size)?;
         let count = count as u32;
         require(u64::from(count) <= self.descriptor_limit(), Errno::INVAL)?;
         let mut entries = self.load_bytes(address, count as usize * POLLFD_SIZE)?;
@@ -65,7 +73,8 @@ impl Call<'_> {
             }
             answers.push((address, answer));
         }
-        let [mask] = if signals == 0 { [0] } else { self.load_words(signals)? };
+        let [mask, size] = if signals == 0 { [0; 2] } else { self.load_words(signals)? };
+        let mask = self.load_optional_mask(mask, size)?;
         self.await_any(&watches, ready, timeout, mask)?;
         for (address, answer) in answers {
             self.memory.write(address, &answer)?;
@@ -74,7 +83,13 @@ impl Call<'_> {
     }
 
     /// Returns if something is ready or the time is up, and then stores the time that is left.
-    fn await_any(&mut self, watches: &[Watch], ready: u64, timeout: u64, mask: u64) -> Reply<()> {
+    fn await_any(
+        &mut self,
+        watches: &[Watch],
+        ready: u64,
+        timeout: u64,
+        mask: Option<SignalSet>,
+    ) -> Reply<()> {
         let deadline = self.deadline_after(timeout)?;
         let reply = if ready == 0 { self.wait_for(watches, deadline, mask) } else { Ok(()) };
         if let Some(deadline) = deadline.filter(|_| !matches!(reply, Err(Stop::Blocked(_)))) {
@@ -84,15 +99,15 @@ impl Call<'_> {
         reply
     }
 
-    /// Blocks, with the signal mask at `mask`, unless the deadline has passed.
+    /// Blocks, with another signal mask if one is given, unless the deadline has passed.
     pub fn wait_for(
         &mut self,
         watches: &[Watch],
         deadline: Option<Duration>,
-        mask: u64,
+        mask: Option<SignalSet>,
     ) -> Reply<()> {
-        if mask != 0 {
-            self.mask_while_waiting(mask)?;
+        if let Some(mask) = mask {
+            self.mask_while_waiting(mask);
         }
         if self.has_passed(deadline) && self.interruption().is_none() {
             return Ok(());

@@ -1,9 +1,9 @@
 //! The process's identity, name and limits.
 
 use rustix::io::Errno;
-use sim_core::memory::{PAGE_SIZE, Region};
 
 use super::{Call, Reply, done, fail, require};
+use crate::linux::exec::grow_stack;
 use crate::linux::limits::{Limit, RLIMIT_STACK, UNLIMITED};
 use crate::linux::tasks::ThreadGroup;
 use crate::linux::{Id, Signal};
@@ -24,9 +24,6 @@ const SVE_VL_MAX: u16 = 8192;
 /// Options for features that a kernel or a CPU may lack, which libraries ask about:
 /// `PR_CAPBSET_READ`, the SME vector length, tagged addresses and `PR_SET_VMA`.
 const PR_PROBES: [u32; 6] = [23, 55, 56, 63, 64, 0x5356_4d41];
-
-/// What is left unmapped below the largest stack, so that an overflow faults.
-const STACK_GUARD: u64 = 1 << 20;
 
 impl Call<'_> {
     /// Checks that an id is that of a thread, or zero for the caller.
@@ -154,19 +151,10 @@ impl Call<'_> {
             require(hard <= before.hard, Errno::PERM)?;
             self.process.limits[resource] = Limit { soft, hard };
             if resource == RLIMIT_STACK {
-                self.grow_stack(soft);
+                grow_stack(soft, self.port(), self.memory);
             }
         }
         let limits = [before.soft, before.hard].map(|limit| limit.min(infinity));
         self.store_if_wanted(old, self.record().fields(limits, size))
-    }
-
-    fn grow_stack(&mut self, size: u64) {
-        let (top, floor) = (self.port().address_end, self.port().mapping_end + STACK_GUARD);
-        let bottom = top.saturating_sub(size / PAGE_SIZE * PAGE_SIZE).max(floor);
-        let lowest = self.memory.regions(bottom..top).next();
-        if let Some(stack) = lowest.filter(|stack| bottom < stack.range.start) {
-            self.memory.map(Region::zeroed(bottom..stack.range.start, stack.permissions));
-        }
     }
 }

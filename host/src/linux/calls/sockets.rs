@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustix::fs::OFlags;
 use rustix::io::Errno;
 
-use super::io::Buffers;
+use super::io::{Buffers, IOV_MAX};
 use super::{Call, Reply, fail, require};
 use crate::linux::fs::{Object, OpenFile, PIPE_CAPACITY, Socket};
 
@@ -15,6 +15,8 @@ const AF_NETLINK: u32 = 16;
 const SOCK_TYPE_MASK: u64 = 0xf;
 const SOCK_STREAM: u32 = 1;
 const SOCK_SEQPACKET: u32 = 5;
+/// The last type.
+const SOCK_PACKET: u64 = 10;
 
 const MSG_DONTWAIT: u32 = 0x40;
 const MSG_NOSIGNAL: u32 = 0x4000;
@@ -30,6 +32,10 @@ const SO_ERROR: u32 = 4;
 const SO_SNDBUF: u32 = 7;
 const SO_RCVBUF: u32 = 8;
 
+fn message_buffers(address: u64, count: u64) -> Reply<Buffers> {
+    require(count <= IOV_MAX, Errno::MSGSIZE).and(Ok(Buffers::Vector { address, count }))
+}
+
 impl Call<'_> {
     pub fn socket(&mut self, family: u64) -> Reply {
         match family as u32 {
@@ -44,10 +50,12 @@ impl Call<'_> {
 
     /// `SOCK_SEQPACKET` is served as a stream. That is enough for Rust's library, which sends at
     /// most one message through such a pair when it starts a child.
-    pub fn socketpair(&mut self, family: u64, kind: u64, address: u64) -> Reply {
+    pub fn socketpair(&mut self, family: u64, kind: u64, protocol: u64, address: u64) -> Reply {
+        require(kind & SOCK_TYPE_MASK <= SOCK_PACKET, Errno::INVAL)?;
         if family as u32 != AF_UNIX {
             return self.socket(family);
         }
+        require([0, AF_UNIX].contains(&(protocol as u32)), Errno::PROTONOSUPPORT)?;
         if ![SOCK_STREAM, SOCK_SEQPACKET].contains(&((kind & SOCK_TYPE_MASK) as u32)) {
             return self
                 .unsupported("datagram sockets are not implemented".into(), Errno::OPNOTSUPP);
@@ -81,10 +89,14 @@ impl Call<'_> {
         descriptor: u64,
         buffer: Buffers,
         flags: u64,
+        name: u64,
         name_size: u64,
     ) -> Reply {
         let count = self.with_message_flags(descriptor, flags)?.read(descriptor, buffer, None)?;
-        self.store_if_wanted(name_size, self.record().u32(0)).and(Ok(count))
+        if name != 0 {
+            self.store_sized(name, name_size, &[])?;
+        }
+        Ok(count)
     }
 
     pub fn sendmsg(&mut self, descriptor: u64, message: u64, flags: u64) -> Reply {
@@ -94,13 +106,13 @@ impl Call<'_> {
             let warning = "passing descriptors through a socket is not implemented".into();
             return self.unsupported(warning, Errno::OPNOTSUPP);
         }
-        self.write(descriptor, Buffers::Vector { address: vector, count }, None)
+        self.write(descriptor, message_buffers(vector, count)?, None)
     }
 
     pub fn recvmsg(&mut self, descriptor: u64, message: u64, flags: u64) -> Reply {
         let [name, _, vector, count, control] =
             self.with_message_flags(descriptor, flags)?.load_words(message)?;
-        let length = self.read(descriptor, Buffers::Vector { address: vector, count }, None)?;
+        let length = self.read(descriptor, message_buffers(vector, count)?, None)?;
         self.store(message, self.record().words([name, 0, vector, count, control, 0]).u32(0))?;
         Ok(length)
     }
@@ -140,7 +152,7 @@ impl Call<'_> {
 
     /// Stores as much as the `socklen_t` at `size` allows, and then the whole length there.
     fn store_sized(&mut self, address: u64, size: u64, bytes: &[u8]) -> Reply {
-        let room = self.load_u32(size)? as usize;
+        let room = usize::try_from(self.load_u32(size)? as i32).or(Err(Errno::INVAL))?;
         self.memory.write(address, &bytes[..bytes.len().min(room)])?;
         self.store(size, self.record().u32(bytes.len() as u32))
     }

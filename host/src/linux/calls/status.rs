@@ -3,7 +3,7 @@
 use rustix::fs::{Access, AtFlags, CWD, FileType, PROC_SUPER_MAGIC, major, minor};
 use rustix::io::Errno;
 
-use super::guest::Subject;
+use super::guest::{AT_EACCESS, AT_STATX_SYNC_TYPE, Subject};
 use super::{Call, Reply, done, fail, require};
 use crate::linux::abi::Record;
 use crate::linux::fs::{Object, Status, Target, Timestamp};
@@ -13,8 +13,10 @@ const BLOCK_SIZE: u32 = 4096;
 
 const STATX_BASIC_STATS: u32 = 0x7ff;
 const STATX_SIZE: usize = 256;
-const AT_EACCESS: u64 = 0x200;
+const STATX_RESERVED: u64 = 1 << 31;
 const ST_RDONLY: u64 = 1;
+/// Says that there are flags at all. glibc toggles it to take it out.
+const ST_VALID: u64 = 0x20;
 const NAME_MAX: u64 = 255;
 
 impl Call<'_> {
@@ -53,7 +55,9 @@ impl Call<'_> {
         self.store(address, record.words(times).u32(0).u32(0))
     }
 
-    pub fn statx(&mut self, subject: Subject, address: u64) -> Reply {
+    pub fn statx(&mut self, subject: Subject, flags: u64, mask: u64, address: u64) -> Reply {
+        require(flags & AT_STATX_SYNC_TYPE != AT_STATX_SYNC_TYPE, Errno::INVAL)?;
+        require(mask & STATX_RESERVED == 0, Errno::INVAL)?;
         let target = self.find(subject)?;
         let it = self.status(&target)?;
         let born = Timestamp { seconds: 0, nanoseconds: 0 };
@@ -82,7 +86,7 @@ impl Call<'_> {
             }
             None => (PROC_SUPER_MAGIC, BLOCK_SIZE.into(), [0; 5]),
         };
-        let flags = if self.process.files.is_isolated() { ST_RDONLY } else { 0 };
+        let flags = ST_VALID | if self.process.files.is_isolated() { ST_RDONLY } else { 0 };
         let record = self.record().words([magic as u64, block_size]).fields(counts, 8);
         let record = record.u32(0).u32(0);
         self.store(address, record.words([NAME_MAX, block_size, flags]).words([0; 4]))

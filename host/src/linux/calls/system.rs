@@ -4,14 +4,16 @@ use rustix::io::Errno;
 use sim_core::memory::PAGE_SIZE;
 
 use super::io::CHUNK;
-use super::{Call, Reply, done, require};
+use super::{Call, Reply, done, require, require_flags};
 
 /// The size of each field of `struct utsname`.
 const NAME_SIZE: usize = 65;
 
-/// The most that one `getrandom` gives, and all of its flags.
+/// The most that one `getrandom` gives.
 const MAX_RANDOM: u64 = (32 << 20) - 1;
-const GRND_FLAGS: u32 = 0x7;
+const GRND_NONBLOCK: u64 = 1;
+const GRND_RANDOM: u64 = 2;
+const GRND_INSECURE: u64 = 4;
 
 const MEMBARRIER_CMD_QUERY: u32 = 0;
 /// From `GLOBAL` to `REGISTER_PRIVATE_EXPEDITED_SYNC_CORE`.
@@ -42,9 +44,11 @@ impl Call<'_> {
         self.store(address, record.bytes(&[0; 8][..16 - 2 * port.word_size]).align(port.word_size))
     }
 
-    pub fn getrandom(&mut self, address: u64, length: u64, flags: u64) -> Reply {
-        require(flags as u32 & !GRND_FLAGS == 0, Errno::INVAL)?;
-        let length = length.min(MAX_RANDOM);
+    pub fn getrandom(&mut self, address: u64, wanted: u64, flags: u64) -> Reply {
+        require_flags(flags, GRND_NONBLOCK | GRND_RANDOM | GRND_INSECURE)?;
+        require(flags & GRND_RANDOM == 0 || flags & GRND_INSECURE == 0, Errno::INVAL)?;
+        let length = self.accessible(address, wanted.min(MAX_RANDOM), |it| it.write);
+        require(length != 0 || wanted == 0, Errno::FAULT)?;
         for start in (0..length).step_by(CHUNK as usize) {
             let mut bytes = vec![0; CHUNK.min(length - start) as usize];
             self.kernel.random.fill(&mut bytes);
@@ -59,7 +63,8 @@ impl Call<'_> {
     }
 
     /// With one core, every thread already sees all accesses in order.
-    pub fn membarrier(&self, command: u64) -> Reply {
+    pub fn membarrier(&self, command: u64, flags: u64) -> Reply {
+        require_flags(flags, 0)?;
         match command as u32 {
             MEMBARRIER_CMD_QUERY => Ok(MEMBARRIER_COMMANDS.into()),
             command => done(require(

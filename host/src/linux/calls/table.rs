@@ -3,7 +3,9 @@
 use rustix::io::Errno;
 use rustix::process::{getegid, geteuid, getgid, getuid};
 
-use super::guest::{AT_FDCWD, AT_SYMLINK_NOFOLLOW, Subject};
+use super::guest::{
+    AT_EACCESS, AT_FDCWD, AT_NO_AUTOMOUNT, AT_STATX_SYNC_TYPE, AT_SYMLINK_NOFOLLOW, Subject,
+};
 use super::io::Buffers;
 use super::{Call, Departure, Reply, Stop, done, fail};
 use crate::linux::abi::Request;
@@ -12,9 +14,13 @@ impl Call<'_> {
     pub fn dispatch(&mut self, request: Request) -> Reply {
         let Request { number, name, arguments: [a, b, c, d, e, f], .. } = request;
         let word_size = self.port().word_size;
-        let at = |directory, path, flags| Subject::Path { directory, path, flags };
-        let (path, link) = (at(AT_FDCWD, a, 0), at(AT_FDCWD, a, AT_SYMLINK_NOFOLLOW));
-        let open = Subject::Descriptor(a);
+        let at = |flags, other| Subject::at(a, b, flags, other);
+        let [path, link] = [0, AT_SYMLINK_NOFOLLOW].map(|flags| Subject::Path {
+            directory: AT_FDCWD,
+            path: a,
+            flags,
+        });
+        let (descriptor, open) = (Subject::Descriptor(a), Subject::File(a));
         let buffer = Buffers::One { address: b, length: c };
         let vector = Buffers::Vector { address: b, count: c };
         let Some(name) = name else {
@@ -37,10 +43,11 @@ impl Call<'_> {
             "truncate" => self.truncate(a, b),
             "ftruncate" => self.ftruncate(a, b),
             "fallocate" => self.fallocate(a, b, c, d),
-            "fsync" | "fdatasync" | "syncfs" | "sync_file_range" => self.fsync(a),
+            "fsync" | "fdatasync" | "sync_file_range" => self.fsync(a),
+            "syncfs" => self.file(a).and_then(|_| self.sync()),
             "sync" => self.sync(),
-            // Advice changes nothing that the guest can see.
-            "fadvise64" | "readahead" => self.file(a).and(Ok(0)),
+            "fadvise64" => self.advise(a, Errno::SPIPE),
+            "readahead" => self.advise(a, Errno::INVAL),
 
             "openat" => self.openat(a, b, c, d),
             "close" => done(self.process.files.descriptors.close(a)),
@@ -52,16 +59,16 @@ impl Call<'_> {
             "fcntl" => self.fcntl(a, b, c),
             "flock" => self.flock(a, b),
             "ioctl" => self.ioctl(a, b, c),
-            "ppoll" => self.ppoll(a, b, c, d),
+            "ppoll" => self.ppoll(a, b, c, [d, e]),
             "eventfd2" => self.eventfd2(a, b),
             "epoll_create1" => self.epoll_create1(a),
             "epoll_ctl" => self.epoll_ctl(a, b, c, d),
-            "epoll_pwait" => self.epoll_pwait(a, b, c, d, e),
+            "epoll_pwait" => self.epoll_pwait(a, b, c, d, [e, f]),
             "pselect6" => self.pselect6(a, [b, c, d], e, f),
 
             "getcwd" => self.getcwd(a, b),
             "chdir" => self.chdir(path),
-            "fchdir" => self.chdir(open),
+            "fchdir" => self.chdir(descriptor),
             "getdents64" => self.getdents64(a, b, c),
             "mkdirat" => self.mkdirat(a, b, c),
             "mknodat" => self.mknodat(a, b, c),
@@ -72,20 +79,20 @@ impl Call<'_> {
             "renameat2" => self.renameat2([a, b], [c, d], e),
             "readlinkat" => self.readlinkat(a, b, c, d),
 
-            "newfstatat" => self.stat(at(a, b, d), c),
-            "fstat" => self.stat(open, b),
-            "statx" => self.statx(at(a, b, c), e),
+            "newfstatat" => self.stat(at(d, AT_NO_AUTOMOUNT | AT_STATX_SYNC_TYPE)?, c),
+            "fstat" => self.stat(descriptor, b),
+            "statx" => self.statx(at(c, AT_NO_AUTOMOUNT | AT_STATX_SYNC_TYPE)?, c, d, e),
             "statfs" => self.statfs(path, b),
-            "fstatfs" => self.statfs(open, b),
-            "faccessat" => self.access(at(a, b, 0), c, 0),
-            "faccessat2" => self.access(at(a, b, d), c, d),
+            "fstatfs" => self.statfs(descriptor, b),
+            "faccessat" => self.access(at(0, 0)?, c, 0),
+            "faccessat2" => self.access(at(d, AT_EACCESS)?, c, d),
 
             "umask" => self.umask(a),
             "fchmod" => self.chmod(open, b),
-            "fchmodat" => self.chmod(at(a, b, 0), c),
+            "fchmodat" => self.chmod(at(0, 0)?, c),
             "fchown" => self.chown(open, b, c),
-            "fchownat" => self.chown(at(a, b, e), c, d),
-            "utimensat" => self.utimens(if b == 0 { open } else { at(a, b, d) }, c),
+            "fchownat" => self.chown(at(e, 0)?, c, d),
+            "utimensat" => self.utimensat(a, b, c, d),
             "getxattr" => self.getxattr(path, b, c, d),
             "lgetxattr" => self.getxattr(link, b, c, d),
             "fgetxattr" => self.getxattr(open, b, c, d),
@@ -105,11 +112,12 @@ impl Call<'_> {
             "mremap" => self.mremap(a, b, c, d, e),
             "mprotect" => self.mprotect(a, b, c),
             "madvise" => self.madvise(a, b, c),
-            "msync" => self.msync(a, b),
+            "msync" => self.msync(a, b, c),
             "mincore" => self.mincore(a, b, c),
-            // Guest memory is never paged out.
-            "mlock" | "mlock2" | "munlock" => self.mlock(a, b),
-            "mlockall" | "munlockall" => Ok(0),
+            "mlock" | "munlock" => self.mlock(a, b, 0),
+            "mlock2" => self.mlock(a, b, c),
+            "mlockall" => self.mlockall(a),
+            "munlockall" => Ok(0),
 
             "clock_gettime" => self.clock_gettime(a, b),
             "clock_getres" => self.clock_getres(a, b),
@@ -131,13 +139,13 @@ impl Call<'_> {
 
             "clone" => self.clone_task(a, b, c, d, e),
             "execve" => self.execve(path, b, c),
-            "execveat" => self.execve(at(a, b, e), c, d),
+            "execveat" => self.execve(at(e, 0)?, c, d),
             "exit" => leave(Departure::ExitThread(a as u8)),
             "exit_group" => leave(Departure::ExitProcess(a as u8)),
             "wait4" => self.wait4(a, b, c, d),
             "waitid" => self.waitid(a, b, c, d, e),
             "futex" => self.futex(a, b, c, d, e, f),
-            "membarrier" => self.membarrier(a),
+            "membarrier" => self.membarrier(a, b),
             "set_tid_address" => self.set_tid_address(a),
             "set_robust_list" => self.set_robust_list(a, b),
             "get_robust_list" => self.get_robust_list(a, b, c),
@@ -156,6 +164,7 @@ impl Call<'_> {
             "getresuid" => self.get_ids([a, b, c], getuid().as_raw(), geteuid().as_raw()),
             "getresgid" => self.get_ids([a, b, c], getgid().as_raw(), getegid().as_raw()),
             "getgroups" => self.getgroups(a, b),
+            "setuid" | "setgid" if a as u32 == u32::MAX => fail(Errno::INVAL),
             "setuid" => self.set_ids(&[a], geteuid().as_raw()),
             "setgid" => self.set_ids(&[a], getegid().as_raw()),
             "setreuid" => self.set_ids(&[a, b], geteuid().as_raw()),
@@ -166,8 +175,8 @@ impl Call<'_> {
             "prlimit64" => self.prlimit(a, b, [c, d], 8),
             "getrlimit" => self.prlimit(0, a, [0, b], word_size),
             "setrlimit" => self.prlimit(0, a, [b, 0], word_size),
-            "getpriority" => self.getpriority(),
-            "setpriority" => self.setpriority(c),
+            "getpriority" => self.getpriority(a, b),
+            "setpriority" => self.setpriority(a, b, c),
 
             "uname" => self.uname(a),
             "sysinfo" => self.sysinfo(a),
@@ -176,18 +185,18 @@ impl Call<'_> {
             "sched_getaffinity" => self.sched_getaffinity(a, b, c),
             "sched_setaffinity" => self.sched_setaffinity(a, b, c),
             "sched_getparam" => self.sched_getparam(a, b),
-            "sched_getscheduler" => self.require_thread(a).and(Ok(0)),
-            "sched_setparam" => self.sched_setscheduler(a, 0, b),
-            "sched_setscheduler" => self.sched_setscheduler(a, b, c),
+            "sched_getscheduler" => self.sched_getscheduler(a),
+            "sched_setparam" => self.sched_setscheduler(a, None, b),
+            "sched_setscheduler" => self.sched_setscheduler(a, Some(b), c),
             "sched_get_priority_min" => self.priority_bound(a, 1),
             "sched_get_priority_max" => self.priority_bound(a, 99),
             "sched_yield" => self.sched_yield(),
 
             "rt_sigaction" => self.rt_sigaction(a, b, c, d),
             "rt_sigprocmask" => self.rt_sigprocmask(a, b, c, d),
-            "rt_sigpending" => self.rt_sigpending(a),
-            "rt_sigsuspend" => self.rt_sigsuspend(a),
-            "rt_sigtimedwait" => self.rt_sigtimedwait(a, b, c),
+            "rt_sigpending" => self.rt_sigpending(a, b),
+            "rt_sigsuspend" => self.rt_sigsuspend(a, b),
+            "rt_sigtimedwait" => self.rt_sigtimedwait(a, b, c, d),
             "sigaltstack" => self.sigaltstack(a, b),
             "kill" => self.kill(a, b),
             "tkill" => self.tgkill(None, a, b),
@@ -198,9 +207,9 @@ impl Call<'_> {
             "signalfd4" => self.signalfd4(a, b, c, d),
 
             "socket" => self.socket(a),
-            "socketpair" => self.socketpair(a, b, d),
+            "socketpair" => self.socketpair(a, b, c, d),
             "sendto" => self.with_message_flags(a, d)?.write(a, buffer, None),
-            "recvfrom" => self.recvfrom(a, buffer, d, f),
+            "recvfrom" => self.recvfrom(a, buffer, d, e, f),
             "sendmsg" => self.sendmsg(a, b, c),
             "recvmsg" => self.recvmsg(a, b, c),
             "shutdown" => self.shutdown(a, b),

@@ -56,6 +56,12 @@ impl Call<'_> {
         require(self.kernel.tasks.time(clock).is_some(), Errno::INVAL).and(Ok(clock))
     }
 
+    /// A clock that can time a wait, as the RAW and COARSE ones cannot.
+    pub fn timer_clock(&self, id: u64) -> Reply<Clock> {
+        require(!matches!(id as i32, 4..=6), Errno::OPNOTSUPP)?;
+        self.clock(id)
+    }
+
     pub fn time(&self, clock: Clock) -> Duration {
         self.kernel.tasks.time(clock).unwrap_or_default()
     }
@@ -121,7 +127,7 @@ impl Call<'_> {
     }
 
     pub fn clock_nanosleep(&mut self, clock: u64, flags: u64, time: u64, left: u64) -> Reply {
-        let clock = self.clock(clock)?;
+        let clock = self.timer_clock(clock)?;
         require(matches!(clock, Clock::Real | Clock::Monotonic), Errno::INVAL)?;
         if flags & TIMER_ABSTIME == 0 || time == 0 {
             return self.nanosleep(time, left);

@@ -72,7 +72,7 @@ impl Call<'_> {
     }
 
     pub fn timer_create(&mut self, clock: u64, event: u64, address: u64) -> Reply {
-        let (clock, timers) = (self.clock(clock)?, &self.kernel.tasks.timers);
+        let (clock, timers) = (self.timer_clock(clock)?, &self.kernel.tasks.timers);
         require(timers.len() < MAX_TIMERS, Errno::AGAIN)?;
         let id = (0..)
             .take_while(|&id| timers.contains_key(&(self.pid, TimerId::Posix(id))))

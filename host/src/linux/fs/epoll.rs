@@ -1,6 +1,5 @@
 //! The interest list of an `epoll` instance.
 
-use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 use rustix::event::PollFlags;
@@ -9,6 +8,8 @@ use super::{OpenFile, locked};
 
 #[derive(Clone)]
 pub struct Interest {
+    /// With the file, this names it. The descriptor may since have come to mean another file.
+    pub descriptor: u32,
     /// An interest ends when its file is closed. The file is never another `epoll` instance.
     pub file: Weak<OpenFile>,
     /// `None` once a one-shot interest has fired.
@@ -20,20 +21,20 @@ pub struct Interest {
     pub data: u64,
 }
 
-/// Interests by descriptor.
+/// Interests, in the order in which they are reported.
 #[derive(Default)]
-pub struct Epoll(Mutex<BTreeMap<u32, Interest>>);
+pub struct Epoll(Mutex<Vec<Interest>>);
 
 impl Epoll {
-    pub fn interests(&self) -> MutexGuard<'_, BTreeMap<u32, Interest>> {
+    pub fn interests(&self) -> MutexGuard<'_, Vec<Interest>> {
         let mut interests = locked(&self.0);
-        interests.retain(|_, interest| interest.file.strong_count() != 0);
+        interests.retain(|interest| interest.file.strong_count() != 0);
         interests
     }
 
     /// The files that are watched, each with its events.
     pub fn watches(&self) -> Vec<(Arc<OpenFile>, PollFlags)> {
-        self.interests().values().filter_map(Interest::watch).collect()
+        self.interests().iter().filter_map(Interest::watch).collect()
     }
 }
 

@@ -155,7 +155,7 @@ impl Inodes {
         let inode = self.inode(id).copied().unwrap_or_default();
         let host_time =
             |seconds, nanoseconds| Timestamp { seconds, nanoseconds: nanoseconds as u32 };
-        let modified = host_time(metadata.mtime(), metadata.mtime_nsec());
+        let modified = inode.modified.unwrap_or(host_time(metadata.mtime(), metadata.mtime_nsec()));
         // The host allocates the blocks of new data when it pleases.
         let blocks = match inode.modified {
             Some(_) => metadata.size().div_ceil(4096) * 8,
@@ -173,7 +173,7 @@ impl Inodes {
             blocks,
             // The host's time of access is changed by the very run that reads the file.
             accessed: inode.accessed.unwrap_or(modified),
-            modified: inode.modified.unwrap_or(modified),
+            modified,
             changed: inode.changed.unwrap_or(host_time(metadata.ctime(), metadata.ctime_nsec())),
         }
     }

@@ -163,20 +163,6 @@ impl FileSystem {
     pub fn guest_path(&self, host_path: &Path) -> PathBuf {
         self.without_sysroot(host_path.canonicalize().as_deref().unwrap_or(host_path)).into()
     }
-
-    /// Follows a file that has been renamed, or exchanged with `to`.
-    pub fn note_rename(&mut self, from: &Place, to: &Place, is_exchange: bool) {
-        let follow = |place: &mut Place| {
-            let moved = place.moved(from, to);
-            if let Some(moved) = moved.or_else(|| place.moved(to, from).filter(|_| is_exchange)) {
-                *place = moved;
-            }
-        };
-        follow(&mut self.working_directory);
-        for file in distinct_files(self.descriptors.files()) {
-            file.state().place.as_mut().map(follow);
-        }
-    }
 }
 
 /// Reads it without setting it, which would disturb the host process's other threads.

@@ -140,6 +140,10 @@ impl OpenFile {
         self.host().is_some() && self.state().place.is_none()
     }
 
+    pub fn is_pipe(&self) -> bool {
+        matches!(self.object, Object::Pipe(_) | Object::Host(HostFile { kind: FileType::Fifo, .. }))
+    }
+
     /// Whether the host can make it ready.
     pub fn is_outside(&self) -> bool {
         self.host().is_some_and(HostFile::may_block)
@@ -247,7 +251,7 @@ impl OpenFile {
             Object::Socket(socket) => socket.readiness(),
             Object::Event(file) => file.readiness(),
             Object::Epoll(epoll) => {
-                let ready = epoll.interests().values().find_map(Interest::ready);
+                let ready = epoll.interests().iter().find_map(Interest::ready);
                 ready.map_or(PollFlags::empty(), |_| PollFlags::IN)
             }
             Object::Synthetic(..) => {

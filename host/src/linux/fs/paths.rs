@@ -31,7 +31,7 @@ impl Place {
     }
 
     /// Where it is once `from`, which may hold it, has become `to`.
-    pub(super) fn moved(&self, from: &Self, to: &Self) -> Option<Self> {
+    pub fn moved(&self, from: &Self, to: &Self) -> Option<Self> {
         let rest = self.path.strip_prefix(&from.path).ok()?;
         let path = to.path.components().chain(rest.components()).collect();
         (self.in_sysroot == from.in_sysroot).then_some(Self { path, ..*to })
@@ -44,8 +44,6 @@ pub enum Last {
     Follow,
     /// Follow it only if the path ends in a slash.
     Keep,
-    /// Never follow it: the call makes, removes or renames the entry itself.
-    Entry,
 }
 
 /// What a path leads to.
@@ -150,7 +148,7 @@ impl FileSystem {
             }
             let is_last = pending.names.is_empty();
             let may_be_any = is_last && !pending.ends_in_slash;
-            let follows = !is_last || last == Last::Follow || (last == Last::Keep && !may_be_any);
+            let follows = last == Last::Follow || !may_be_any;
             let target = match self.step(&here)? {
                 Step::Directory => continue,
                 Step::Missing if is_last => return Ok(Target::Missing(here)),

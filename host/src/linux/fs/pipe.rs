@@ -45,6 +45,14 @@ impl PipeEnd {
         Arc::strong_count(&self.buffer) == 1
     }
 
+    /// Leaves both ends widowed. This one keeps what has not been read.
+    pub fn disconnect(&mut self) {
+        let mut old = self.buffer();
+        let own = Buffer { bytes: std::mem::take(&mut old.bytes), ..*old };
+        drop(old);
+        self.buffer = Arc::new(own.into());
+    }
+
     pub fn unread(&self) -> usize {
         self.buffer().bytes.len()
     }

@@ -12,9 +12,9 @@ pub struct Socket {
     ends: Mutex<Ends>,
 }
 
-/// One that has been shut down is `None`.
 struct Ends {
-    incoming: Option<PipeEnd>,
+    incoming: PipeEnd,
+    /// `None` once it has been shut down.
     outgoing: Option<PipeEnd>,
 }
 
@@ -23,7 +23,7 @@ impl Socket {
         let [(first_in, second_out), (second_in, first_out)] = inodes.map(PipeEnd::pair);
         [(first_in, first_out), (second_in, second_out)].map(|(incoming, outgoing)| Self {
             inode: incoming.inode,
-            ends: Mutex::new(Ends { incoming: Some(incoming), outgoing: Some(outgoing) }),
+            ends: Mutex::new(Ends { incoming, outgoing: Some(outgoing) }),
         })
     }
 
@@ -32,11 +32,11 @@ impl Socket {
     }
 
     pub fn unread(&self) -> usize {
-        self.ends().incoming.as_ref().map_or(0, PipeEnd::unread)
+        self.ends().incoming.unread()
     }
 
     pub fn read(&self, buffer: &mut [u8]) -> Result<usize> {
-        self.ends().incoming.as_ref().map_or(Ok(0), |end| end.read(buffer))
+        self.ends().incoming.read(buffer)
     }
 
     pub fn write(&self, bytes: &[u8]) -> Result<usize> {
@@ -45,18 +45,20 @@ impl Socket {
 
     pub fn shut_down(&self, reading: bool, writing: bool) {
         let mut ends = self.ends();
-        ends.incoming.take_if(|_| reading);
+        if reading {
+            ends.incoming.disconnect();
+        }
         ends.outgoing.take_if(|_| writing);
     }
 
     pub fn activity(&self) -> u64 {
         let ends = self.ends();
-        ends.incoming.iter().chain(&ends.outgoing).map(PipeEnd::activity).sum()
+        ends.incoming.activity() + ends.outgoing.as_ref().map_or(0, PipeEnd::activity)
     }
 
     pub fn readiness(&self) -> PollFlags {
         let ends = self.ends();
-        let incoming = ends.incoming.as_ref().map_or(PollFlags::HUP, PipeEnd::readiness);
+        let incoming = ends.incoming.readiness();
         let outgoing = ends.outgoing.as_ref().map_or(PollFlags::ERR, PipeEnd::readiness);
         let (is_drained, is_broken) =
             (incoming.contains(PollFlags::HUP), outgoing.contains(PollFlags::ERR));

@@ -17,7 +17,7 @@ use super::exec::{self, Program, Startup};
 use super::fs::mapping::{self, SharedMappings};
 use super::fs::{FileSystem, Inodes, RecordLocks, shared_memory};
 use super::images::Images;
-use super::limits::{self, Limits};
+use super::limits::{self, Limits, RLIMIT_STACK};
 use super::random::Random;
 use super::tasks::{Change, Event, Tasks};
 use super::{Abi, Ending, Entry, FIRST_ID, Id, Image, Launch, Order, Signal, SpaceId, Start};
@@ -30,7 +30,6 @@ pub(super) struct Process {
     pub limits: Limits,
     /// The most memory that was resident at any system call, in bytes.
     pub peak_resident: u64,
-    pub niceness: i32,
 }
 
 /// What the kernel keeps for an address space, other than its memory.
@@ -109,7 +108,7 @@ impl Kernel {
         let path = arguments.first().map_or(elf.path().into(), Into::into);
         let program = Program { path, elf, arguments, environment };
         let start = program.load(abi, &files, &mut random, &mut space, memory)?;
-        let process = Process { files, limits: limits::initial(), peak_resident: 0, niceness: 0 };
+        let process = Process { files, limits: limits::initial(), peak_resident: 0 };
         let kernel = Self {
             abi: *abi,
             architecture: program.elf.architecture(),
@@ -212,11 +211,13 @@ impl Kernel {
     /// Finishes an `execve`. It is too late for it to fail, so the process dies if it must.
     fn replace_program(&mut self, process: Id, program: &Program, memory: &mut Memory) {
         memory.unmap(0..self.abi.port.address_end);
-        let files = &self.processes[&process].files;
+        let Process { files, limits, .. } = &*self.processes[&process];
+        let stack_size = limits[RLIMIT_STACK].soft;
         let space = self.spaces.entry(self.on_core.0).or_default();
         if program.load(&self.abi, files, &mut self.random, space, memory).is_err() {
-            self.end_process(process, Change::Killed(Signal::SEGV), memory);
+            return self.end_process(process, Change::Killed(Signal::SEGV), memory);
         }
+        exec::grow_stack(stack_size, self.abi.port, memory);
     }
 
     pub(super) fn fresh_space(&mut self) -> SpaceId {

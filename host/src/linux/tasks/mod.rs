@@ -32,6 +32,13 @@ const MAX_PROCESSES: usize = 256;
 /// Linux's `PID_MAX_LIMIT`. Ids start again when they get here.
 const ID_LIMIT: Id = 1 << 22;
 
+/// What a thread has asked of the scheduler. It is only ever read back.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Priority {
+    pub policy: u32,
+    pub niceness: i32,
+}
+
 /// What the kernel keeps for a thread, other than its registers.
 pub(super) struct Thread {
     pub process: Id,
@@ -44,6 +51,7 @@ pub(super) struct Thread {
     pub awaited: SignalSet,
     pending: Pending,
     pub signal_stack: SignalStack,
+    pub priority: Priority,
     pub robust_list: u64,
     /// Where to store its id before it first runs, and where to clear it when it ends.
     pub set_id: Option<u64>,
@@ -67,6 +75,7 @@ impl Thread {
             awaited: 0,
             pending: Pending::default(),
             signal_stack: SignalStack::DISABLED,
+            priority: Priority::default(),
             robust_list: 0,
             set_id: None,
             clear_id: None,
@@ -85,7 +94,7 @@ impl Thread {
         };
         let fresh = Self::new(self.process, space, name, self.blocked);
         let (pending, cpu_time) = (self.pending.clone(), self.cpu_time);
-        Self { pending, cpu_time, program, host_program, ..fresh }
+        Self { pending, cpu_time, program, host_program, priority: self.priority, ..fresh }
     }
 }
 

@@ -114,6 +114,16 @@ fn streams_and_new_files_have_the_same_status_in_every_run() {
 }
 
 #[test]
+fn an_old_file_that_the_guest_changes_shows_no_time_of_the_hosts() {
+    let mut guest = Guest::new();
+    guest.make("old", "");
+    let file = guest.open("old", O_WRONLY).unwrap();
+    guest.write(file, "abc").unwrap();
+    guest.call("fstat", &[file, BUFFER]).unwrap();
+    assert_eq!(guest.words_at::<15>(BUFFER)[9..], [[1_893_456_000, 0]; 3].concat());
+}
+
+#[test]
 fn times_that_the_guest_sets_reach_the_host_and_statx() {
     let mut guest = Guest::new();
     guest.make("file", "12345");
