@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::{Read, Seek, SeekFrom, Write};
+use std::io::{IsTerminal, Read, Seek, SeekFrom, Write};
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
@@ -161,6 +161,7 @@ impl Semihosting {
     pub(super) fn is_terminal(&mut self, [number]: [u32; 1]) -> Reply {
         let answer = self.handle(number).and_then(|handle| match handle {
             Handle::Input | Handle::Output | Handle::Error => Ok(1),
+            Handle::File(file) if file.is_terminal() => Ok(1),
             Handle::Features(_) | Handle::File(_) => Err(Errno::NOTTY),
         });
         answer.or_else(|errno| {
@@ -201,8 +202,9 @@ impl Semihosting {
     }
 
     pub(super) fn temporary_name(&self, memory: &mut Memory, [to, id, room]: [u32; 3]) -> Reply {
+        let id = u8::try_from(id).or(Err(Errno::INVAL))?;
         // Of one length in every run, so that the guest's work on it takes the same time.
-        let name = format!("sim-{:08x}-{:02x}\0", std::process::id(), id as u8);
+        let name = format!("sim-{:08x}-{id:02x}\0", std::process::id());
         let path =
             std::env::temp_dir().join(self.host_path(name.into())?).into_os_string().into_vec();
         if path.len() > room as usize {

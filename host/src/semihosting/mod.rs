@@ -2,6 +2,8 @@
 
 mod console;
 mod files;
+#[cfg(test)]
+mod tests;
 
 use std::io;
 use std::ops::Range;

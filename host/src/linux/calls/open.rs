@@ -131,6 +131,7 @@ impl Call<'_> {
             name.len() <= MFD_NAME_MAX && flags as u32 & !(MFD_CLOEXEC | MFD_ALLOW_SEALING) == 0,
             Errno::INVAL,
         )?;
+        require(!self.process.files.is_isolated(), Errno::ROFS)?;
         let number = self.free_descriptor(0)?;
         let directory = Place { path: std::env::temp_dir().canonicalize()?, in_sysroot: false };
         let file =

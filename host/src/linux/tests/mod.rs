@@ -8,6 +8,7 @@ mod isolation;
 mod memory;
 mod paths;
 mod process;
+mod random_calls;
 mod waiting;
 
 use std::fs::{self, File};

@@ -1,7 +1,6 @@
 use std::os::unix::fs::PermissionsExt;
 
 use super::*;
-use crate::linux::random::Random;
 
 fn death(outcome: Outcome) -> (u8, String) {
     let Outcome::End(Ending::Killed(signal)) = outcome else { panic!("{outcome:?}") };
@@ -114,32 +113,4 @@ fn randomness_is_splitmix64_from_zero() {
     guest.call("read", &[device, BUFFER + 8, 8]).unwrap();
     // The generator's third and fourth outputs. `AT_RANDOM` has had the first two.
     assert_eq!(guest.words_at(BUFFER), [0x06c4_5d18_8009_454f, 0xf88b_b8a8_724c_81ec]);
-}
-
-#[test]
-fn no_arguments_make_a_call_panic_or_outgrow_the_memory_limit() {
-    let mut random = Random::default();
-    for _ in 0..20 {
-        let mut guest = Guest::with(|launch| launch.isolate = true);
-        guest.make("sysroot/file", "contents");
-        let mut values =
-            vec![BUFFER, BUFFER + BUFFER_SIZE - 4, AT_FDCWD, 0x22, 0x32, 0x1000, 0x10_0000];
-        values.extend((0..10).chain([0; 8]));
-        values.extend([31, 32, 48, 63].iter().flat_map(|bit| [1 << bit, (1 << bit) - 1]));
-        values.extend([u64::MAX, !0xfff, (1 << 48) - 0x1000, guest.words(&[i64::MAX as u64; 8])]);
-        for path in ["/file", "/", "/proc/self/maps", "/proc/self/fd", "/dev/zero"] {
-            values.push(guest.text(path));
-            guest.open(path, O_RDONLY).unwrap();
-        }
-        guest.pipe(0);
-        for _ in 0..10_000 {
-            let mut bytes = [0; 8];
-            random.fill(&mut bytes);
-            let [low, high, picks @ ..] = bytes;
-            let arguments = picks.map(|pick| values[usize::from(pick) % values.len()]);
-            let number = u64::from(u16::from_le_bytes([low, high]) % 460);
-            guest.attempt_number(number, &arguments);
-            assert!(guest.memory.resident() <= MEMORY_LIMIT + 4096);
-        }
-    }
 }
