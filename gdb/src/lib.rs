@@ -1,10 +1,11 @@
 //! A server of GDB's remote protocol, which LLDB speaks too, for any [`Debuggee`].
 
 mod description;
-mod files;
 mod inbox;
 mod link;
+mod outbox;
 mod session;
+mod stop;
 mod stub;
 
 use std::fs::File;

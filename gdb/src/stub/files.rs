@@ -15,7 +15,7 @@ use gdbstub::target::ext::host_io::{
     HostIoPreadOps, HostIoResult, HostIoSetfs, HostIoSetfsOps, HostIoStat,
 };
 
-use crate::stub::{Stub, part};
+use super::{Stub, part};
 
 /// A debugger that opens more than this many at once is not reading libraries.
 const MOST_FILES: usize = 1024;
