@@ -1,22 +1,57 @@
-//! What a debugger sends, mended where gdbstub would refuse it.
-//!
-//! A `vCont` packet may ask for a step, or pass a signal, without naming a thread. gdbstub ends the
-//! session at the one and loses the other, so such a packet is given the thread that has stopped.
+//! What a debugger sends, mended where the protocol allows more than gdbstub does.
 
 use std::collections::VecDeque;
 
 use crate::Thread;
 
-const PREFIX: &[u8] = b"$vCont;";
+/// The most bytes in a packet.
+pub(crate) const PACKET_SIZE: usize = 1 << 16;
 
-/// With one action and no thread, the longest is like `$vCont;S0b#00`.
-const LONGEST: usize = PREFIX.len() + 6;
+/// A packet has been damaged on its way.
+pub(crate) enum Damage {
+    /// The debugger's, which must be asked for again.
+    Theirs,
+    /// Our latest, which must be sent again.
+    Ours,
+}
 
 #[derive(Default)]
 pub(crate) struct Inbox {
-    /// The start of what may turn out to be such a packet.
+    /// The start of a packet.
     held: Vec<u8>,
     ready: VecDeque<u8>,
+    /// Acknowledgements have been turned off, so nothing can be sent again.
+    is_reliable: bool,
+}
+
+fn checksum(body: &[u8]) -> u8 {
+    body.iter().copied().fold(0, u8::wrapping_add)
+}
+
+fn hex(digits: &[u8]) -> Option<u64> {
+    u64::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
+}
+
+/// Another packet that means the same, if this one needs it. `thread` is the one that has stopped.
+fn mended(body: &[u8], thread: Thread) -> Option<String> {
+    let text = str::from_utf8(body).ok()?;
+    let action = text.strip_prefix("vCont;");
+    match action.unwrap_or(text).as_bytes() {
+        // gdbstub ends the session at a step that names no thread, and loses such a signal.
+        [b'C' | b'S', _, _] => Some(format!("vCont;{}:{thread:x};c", action.unwrap_or(text))),
+        b"s" if action.is_some() => Some(format!("vCont;s:{thread:x};c")),
+        // It cannot step, or read the registers of, "all threads".
+        [b'H', kind @ (b'c' | b'g'), .., b'-', b'1'] => {
+            Some(format!("H{}{thread:x}", *kind as char))
+        }
+        // It answers a read of any length, though an answer may be short and must fit a packet.
+        [b'm', ..] => {
+            let (head, length) = text.split_once(',')?;
+            let most = PACKET_SIZE as u64 / 2;
+            (hex(length.as_bytes())? > most).then(|| format!("{head},{most:x}"))
+        }
+        _ => None,
+    }
 }
 
 impl Inbox {
@@ -24,21 +59,30 @@ impl Inbox {
         self.ready.pop_front()
     }
 
-    pub fn push(&mut self, byte: u8, thread: Thread) {
+    /// What cannot be mended is passed on, for gdbstub to refuse.
+    pub fn push(&mut self, byte: u8, thread: Thread) -> Result<(), Damage> {
         self.held.push(byte);
-        match self.held.strip_prefix(PREFIX) {
-            None if PREFIX.starts_with(&self.held) => return,
-            Some([action @ .., b'#', _, _]) if !action.contains(&b':') && action != b"c" => {
-                let action = String::from_utf8_lossy(action);
-                let body = format!("vCont;{action}:{thread:x};c");
-                let checksum = body.bytes().fold(0, u8::wrapping_add);
-                self.held = format!("${body}#{checksum:02x}").into();
+        match &self.held[..] {
+            b"-" if !self.is_reliable => {
+                self.held.clear();
+                return Err(Damage::Ours);
             }
-            Some([.., b'#', _, _]) | None => {}
-            Some(_) if self.held.len() < LONGEST => return,
-            Some(_) => {}
+            [b'$', body @ .., b'#', high, low] => {
+                let is_intact = hex(&[*high, *low]) == Some(checksum(body).into());
+                if !is_intact && !self.is_reliable {
+                    self.held.clear();
+                    return Err(Damage::Theirs);
+                }
+                self.is_reliable |= body == b"QStartNoAckMode";
+                if let Some(body) = mended(body, thread).filter(|_| is_intact) {
+                    self.held = format!("${body}#{:02x}", checksum(body.as_bytes())).into();
+                }
+            }
+            [b'$', ..] if self.held.len() <= PACKET_SIZE => return Ok(()),
+            _ => {}
         }
         self.ready.extend(self.held.drain(..));
+        Ok(())
     }
 }
 
@@ -46,17 +90,17 @@ impl Inbox {
 mod tests {
     use super::*;
 
-    fn mended(text: &str) -> String {
+    fn passed_on(text: &str) -> String {
         let mut inbox = Inbox::default();
-        text.bytes().for_each(|byte| inbox.push(byte, Thread::MIN));
+        assert!(text.bytes().all(|byte| inbox.push(byte, Thread::MIN).is_ok()), "{text}");
         std::iter::from_fn(|| inbox.pop()).map(char::from).collect()
     }
 
     #[test]
     fn only_an_action_that_needs_a_thread_is_given_one() {
-        assert_eq!(mended("+$vCont;s#b8"), "+$vCont;s:1;c#c1");
+        assert_eq!(passed_on("+$vCont;s#b8"), "+$vCont;s:1;c#c1");
         for whole in ["$vCont;c#a8", "$vCont;s:1#23", "$vCont?#49", "$vCont;s:p1.1;c#90\x03"] {
-            assert_eq!(mended(whole), whole);
+            assert_eq!(passed_on(whole), whole);
         }
     }
 }

@@ -40,8 +40,8 @@ pub struct Resume {
 pub enum Halt {
     /// A step is done.
     Stepped,
-    /// The next instruction has a breakpoint.
-    Breakpoint,
+    /// The next instruction, at this address, has a breakpoint.
+    Breakpoint(u64),
     /// This watchpoint was set off, at this address.
     Watchpoint(Watch, u64),
     /// It got a signal, and can still be looked at.

@@ -5,15 +5,15 @@ use gdbstub::conn::Connection;
 use gdbstub::stub::state_machine::GdbStubStateMachine as State;
 use gdbstub::stub::{DisconnectReason, GdbStub, MultiThreadStopReason as Reason};
 
-use crate::inbox::Inbox;
+use crate::inbox::{Inbox, PACKET_SIZE};
 use crate::link::{Link, PATIENCE};
 use crate::outbox::Outbox;
 use crate::stop::reason;
 use crate::stub::Stub;
 use crate::{Debuggee, Halt, Listener};
 
-const PACKET_SIZE: usize = 1 << 16;
 const CTRL_C: u8 = 3;
+const SIGINT: u8 = 2;
 
 /// How a session ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,7 +41,7 @@ pub fn serve(listener: Listener, debuggee: &mut dyn Debuggee) -> Ending {
 
 fn converse(Link { input, output }: Link, stub: &mut Stub<'_>) -> Result<Ending, String> {
     const GONE: &str = "the debugger has gone without detaching";
-    let (mut has_run, mut inbox) = (false, Inbox::default());
+    let (mut has_run, mut is_interrupt_due, mut inbox) = (false, false, Inbox::default());
     let server = GdbStub::builder(Outbox::new(output)).packet_buffer_size(PACKET_SIZE).build();
     let mut state = server.map_err(|error| error.to_string())?.run_state_machine(stub);
     loop {
@@ -56,7 +56,11 @@ fn converse(Link { input, output }: Link, stub: &mut Stub<'_>) -> Result<Ending,
                     break idle.incoming_data(stub, byte);
                 }
                 match input.recv_timeout(PATIENCE) {
-                    Ok(byte) => inbox.push(byte, stub.debuggee.stopped_thread()),
+                    Ok(byte) => {
+                        if let Err(damage) = inbox.push(byte, stub.debuggee.stopped_thread()) {
+                            idle.borrow_conn().repair(damage).or(Err(GONE))?;
+                        }
+                    }
                     Err(RecvTimeoutError::Disconnected) => return Err(GONE.into()),
                     Err(_) if stub.debuggee.is_patient() => {}
                     Err(_) => return Ok(Ending::Abandoned),
@@ -74,14 +78,22 @@ fn converse(Link { input, output }: Link, stub: &mut Stub<'_>) -> Result<Ending,
                         Err(TryRecvError::Empty) => break false,
                     }
                 };
-                let halt = stub.debuggee.resume(stub.resume, &mut is_interrupted);
+                let halt = match std::mem::take(&mut is_interrupt_due) {
+                    true => Halt::Signal(SIGINT),
+                    false => stub.debuggee.resume(stub.resume, &mut is_interrupted),
+                };
                 if stub.is_lldb.get() && halt != Halt::Stepped {
                     stub.debuggee.show_stop();
                 }
-                let thread = stub.debuggee.stopped_thread();
-                running.report_stop(stub, reason(halt, thread))
+                let reason = reason(halt, stub);
+                running.report_stop(stub, reason)
             }
-            State::CtrlCInterrupt(idle) => idle.interrupt_handled(stub, None::<Reason<u64>>),
+            State::CtrlCInterrupt(idle) => {
+                // Ctrl-C between two of GDB's own stops, as at a conditional breakpoint, is for the
+                // next run. LLDB takes any stop as the answer to it.
+                is_interrupt_due = !stub.is_lldb.get();
+                idle.interrupt_handled(stub, None::<Reason<u64>>)
+            }
             State::Disconnected(mut over) => {
                 return Ok(match over.get_reason() {
                     DisconnectReason::Disconnect => Ending::Detached,

@@ -5,7 +5,8 @@ use gdbstub::stub::MultiThreadStopReason as Reason;
 use gdbstub::target::ext::base::reverse_exec::ReplayLogPosition;
 use gdbstub::target::ext::breakpoints::WatchKind;
 
-use crate::{Halt, Thread};
+use crate::Halt;
+use crate::stub::Stub;
 
 /// GDB's own numbers for Linux's signals, from 1 to 33. The rest are in a run, but for the last.
 const GDB_SIGNALS: [u8; 33] = [
@@ -21,10 +22,12 @@ fn signal(number: u8) -> Signal {
     }
 }
 
-pub(crate) fn reason(halt: Halt, tid: Thread) -> Reason<u64> {
+pub(crate) fn reason(halt: Halt, stub: &Stub<'_>) -> Reason<u64> {
+    let tid = stub.debuggee.stopped_thread();
     match halt {
         Halt::Stepped => Reason::SignalWithThread { tid, signal: Signal::SIGTRAP },
-        Halt::Breakpoint => Reason::SwBreak(tid),
+        Halt::Breakpoint(address) if stub.has_hardware_breakpoint(address) => Reason::HwBreak(tid),
+        Halt::Breakpoint(_) => Reason::SwBreak(tid),
         Halt::Watchpoint(watch, addr) => {
             let kind = match (watch.reads, watch.writes) {
                 (true, true) => WatchKind::ReadWrite,

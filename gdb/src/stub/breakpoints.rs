@@ -9,25 +9,40 @@ use sim_core::memory::Watch;
 
 use super::Stub;
 
-impl Stub<'_> {
-    fn set_watch(
-        &mut self,
-        address: u64,
-        length: u64,
-        kind: WatchKind,
-        is_set: bool,
-    ) -> TargetResult<bool, Self> {
+/// What a `Z` packet inserts.
+#[derive(Clone, PartialEq, Eq)]
+pub(super) enum Point {
+    Software(u64),
+    Hardware(u64),
+    Watch(Watch),
+}
+
+impl Point {
+    fn watch(address: u64, length: u64, kind: WatchKind) -> Self {
         let (reads, writes) = (kind != WatchKind::Write, kind != WatchKind::Read);
-        self.debuggee.set_watch(
-            Watch { range: address..address.saturating_add(length), reads, writes },
-            is_set,
-        );
+        Self::Watch(Watch { range: address..address.saturating_add(length), reads, writes })
+    }
+}
+
+impl Stub<'_> {
+    /// The protocol asks that a repeated packet change nothing.
+    fn set(&mut self, point: Point, is_set: bool) -> TargetResult<bool, Self> {
+        match (self.points.iter().position(|other| *other == point), is_set) {
+            (None, true) => self.points.push(point.clone()),
+            (Some(place), false) => drop(self.points.swap_remove(place)),
+            _ => return Ok(true),
+        }
+        match point {
+            Point::Software(address) | Point::Hardware(address) => {
+                self.debuggee.set_breakpoint(address, is_set);
+            }
+            Point::Watch(watch) => self.debuggee.set_watch(watch, is_set),
+        }
         Ok(true)
     }
 
-    fn set_breakpoint(&mut self, address: u64, is_set: bool) -> TargetResult<bool, Self> {
-        self.debuggee.set_breakpoint(address, is_set);
-        Ok(true)
+    pub fn has_hardware_breakpoint(&self, address: u64) -> bool {
+        self.points.contains(&Point::Hardware(address))
     }
 }
 
@@ -47,22 +62,22 @@ impl Breakpoints for Stub<'_> {
 
 impl SwBreakpoint for Stub<'_> {
     fn add_sw_breakpoint(&mut self, address: u64, _: usize) -> TargetResult<bool, Self> {
-        self.set_breakpoint(address, true)
+        self.set(Point::Software(address), true)
     }
 
     fn remove_sw_breakpoint(&mut self, address: u64, _: usize) -> TargetResult<bool, Self> {
-        self.set_breakpoint(address, false)
+        self.set(Point::Software(address), false)
     }
 }
 
-/// No breakpoint changes the guest's code, so the two kinds are one.
+/// No breakpoint changes the guest's code, so the two kinds differ only in how a hit is reported.
 impl HwBreakpoint for Stub<'_> {
     fn add_hw_breakpoint(&mut self, address: u64, _: usize) -> TargetResult<bool, Self> {
-        self.set_breakpoint(address, true)
+        self.set(Point::Hardware(address), true)
     }
 
     fn remove_hw_breakpoint(&mut self, address: u64, _: usize) -> TargetResult<bool, Self> {
-        self.set_breakpoint(address, false)
+        self.set(Point::Hardware(address), false)
     }
 }
 
@@ -73,7 +88,7 @@ impl HwWatchpoint for Stub<'_> {
         length: u64,
         kind: WatchKind,
     ) -> TargetResult<bool, Self> {
-        self.set_watch(address, length, kind, true)
+        self.set(Point::watch(address, length, kind), true)
     }
 
     fn remove_hw_watchpoint(
@@ -82,6 +97,6 @@ impl HwWatchpoint for Stub<'_> {
         length: u64,
         kind: WatchKind,
     ) -> TargetResult<bool, Self> {
-        self.set_watch(address, length, kind, false)
+        self.set(Point::watch(address, length, kind), false)
     }
 }

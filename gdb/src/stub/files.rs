@@ -76,7 +76,7 @@ impl HostIoOpen for Stub<'_> {
         _: HostIoOpenMode,
     ) -> HostIoResult<u32, Self> {
         let refuse = |errno| Err(HostIoError::Errno(errno));
-        if flags.intersects(HostIoOpenFlags::O_WRONLY | HostIoOpenFlags::O_RDWR) {
+        if flags.bits() != HostIoOpenFlags::O_RDONLY.bits() {
             return refuse(HostIoErrno::EROFS);
         }
         let Some(file) = self.debuggee.open_image(OsStr::from_bytes(name).as_ref()) else {

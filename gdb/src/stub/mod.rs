@@ -11,6 +11,7 @@ use std::convert::Infallible;
 use std::fs::File;
 
 use arch::AnyArch;
+use breakpoints::Point;
 use gdbstub::common::{Endianness, Pid, Tid};
 use gdbstub::target::ext::auxv::AuxvOps;
 use gdbstub::target::ext::base::BaseOps;
@@ -34,6 +35,7 @@ pub(crate) struct Stub<'a> {
     pub debuggee: &'a mut dyn Debuggee,
     pub resume: Resume,
     files: Vec<Option<File>>,
+    points: Vec<Point>,
     /// Only LLDB asks for `qProcessInfo`.
     pub is_lldb: Cell<bool>,
     /// As they were last listed.
@@ -61,6 +63,7 @@ impl<'a> Stub<'a> {
             xml: description::xml(&described, is_linux),
             resume: Resume::default(),
             files: Vec::new(),
+            points: Vec::new(),
             threads: Vec::new(),
             is_lldb: Cell::new(false),
             is_linux,

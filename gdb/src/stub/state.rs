@@ -13,10 +13,20 @@ use gdbstub::target::{TargetError, TargetResult};
 use super::arch::{Bytes, Number};
 use super::{Stub, part};
 
+const ESRCH: u8 = 3;
 const EFAULT: u8 = 14;
+
+impl Stub<'_> {
+    fn require_thread(&mut self, thread: Tid) -> TargetResult<(), Self> {
+        let is_alive = thread == self.debuggee.stopped_thread()
+            || self.debuggee.threads().iter().any(|(other, _)| *other == thread);
+        is_alive.then_some(()).ok_or(TargetError::Errno(ESRCH))
+    }
+}
 
 impl MultiThreadBase for Stub<'_> {
     fn read_registers(&mut self, all: &mut Bytes, thread: Tid) -> TargetResult<(), Self> {
+        self.require_thread(thread)?;
         for register in &self.registers {
             let start = all.0.len();
             all.0.resize(start + register.bits / 8, 0);
@@ -28,13 +38,16 @@ impl MultiThreadBase for Stub<'_> {
     fn write_registers(&mut self, all: &Bytes, thread: Tid) -> TargetResult<(), Self> {
         let mut old = Bytes::default();
         self.read_registers(&mut old, thread)?;
+        if all.0.len() != old.0.len() {
+            return Err(TargetError::NonFatal);
+        }
         // Only what changes is written, since some registers are views of others.
         let mut start = 0;
         for number in 0..self.registers.len() {
             let place = start..start + self.registers[number].bits / 8;
             start = place.end;
-            if let Some(value) = all.0.get(place.clone()).filter(|it| **it != old.0[place]) {
-                self.write_register(thread, Number(number), value)?;
+            if all.0[place.clone()] != old.0[place.clone()] {
+                self.write_register(thread, Number(number), &all.0[place])?;
             }
         }
         Ok(())
@@ -90,6 +103,7 @@ impl SingleRegisterAccess<Tid> for Stub<'_> {
         Number(number): Number,
         buffer: &mut [u8],
     ) -> TargetResult<usize, Self> {
+        self.require_thread(thread)?;
         let register = self.registers.get(number).ok_or(TargetError::NonFatal)?;
         let value = buffer.get_mut(..register.bits / 8).ok_or(TargetError::NonFatal)?;
         self.debuggee.read_register(thread, &register.name, value);
@@ -102,6 +116,7 @@ impl SingleRegisterAccess<Tid> for Stub<'_> {
         Number(number): Number,
         value: &[u8],
     ) -> TargetResult<(), Self> {
+        self.require_thread(thread)?;
         let register = self.registers.get(number).filter(|it| it.bits / 8 == value.len());
         let is_written =
             register.is_some_and(|it| self.debuggee.write_register(thread, &it.name, value));

@@ -190,7 +190,7 @@ impl Debugger<'_, '_> {
         let watches = std::mem::take(&mut self.watches);
         self.machine.target.core().add_breakpoint(pc);
         self.machine.target.set_watches(&[]);
-        if self.run_back(now + 1, false, &mut || false) != Halt::Breakpoint {
+        if self.run_back(now + 1, false, &mut || false) != Halt::Breakpoint(pc) {
             self.seek(now);
         }
         (self.breakpoints, self.watches) = (breakpoints, watches);
@@ -198,7 +198,7 @@ impl Debugger<'_, '_> {
 
     pub(super) fn halt_at(&self, sight: Sight) -> Halt {
         match sight {
-            Sight::Breakpoint(_) => Halt::Breakpoint,
+            Sight::Breakpoint(pc) => Halt::Breakpoint(pc),
             Sight::Watchpoint(hit) => {
                 Halt::Watchpoint(self.watches[hit.watch].clone(), hit.address)
             }

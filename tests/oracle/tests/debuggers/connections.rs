@@ -39,7 +39,7 @@ fn a_client_that_vanishes_or_sends_garbage_is_reported() {
     let cases: [(&[u8], &str); 4] = [
         (b"", "has gone"),
         (b"$m0,", "has gone"),
-        (b"$?#00", "broke GDB's remote protocol"),
+        (b"$QStartNoAckMode#b0+$?#00", "broke GDB's remote protocol"),
         (b"\xff\x00 nonsense", "broke GDB's remote protocol"),
     ];
     for (bytes, complaint) in cases {
