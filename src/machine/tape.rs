@@ -1,6 +1,7 @@
 //! What the host has answered a guest, kept so that going over history again asks it nothing.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use sim_core::memory::{Change, Memory};
 
@@ -83,6 +84,9 @@ pub(super) trait Reel {
     /// Whether the host has answered requests that are still to come.
     fn is_replaying(&self) -> bool;
 
+    /// The bytes of memory that the host has written, in its answers from `position` until now.
+    fn writes_since(&self, position: u64) -> Vec<Range<u64>>;
+
     /// The bytes that it takes.
     fn size(&self) -> usize;
 
@@ -99,6 +103,16 @@ impl<T> Reel for Tape<T> {
 
     fn is_replaying(&self) -> bool {
         self.position < self.end
+    }
+
+    fn writes_since(&self, position: u64) -> Vec<Range<u64>> {
+        let first = self.entries.partition_point(|entry| entry.position < position);
+        let entries = self.entries.range(first..).take_while(|it| it.position < self.position);
+        let writes = entries.flat_map(|entry| &entry.changes).filter_map(|change| match change {
+            Change::Write(start, bytes) => Some(*start..start.saturating_add(bytes.len() as u64)),
+            _ => None,
+        });
+        writes.collect()
     }
 
     fn size(&self) -> usize {

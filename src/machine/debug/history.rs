@@ -36,6 +36,10 @@ impl Machine {
         self.target.core().instructions()
     }
 
+    pub(super) fn tape_positions(&mut self) -> Vec<u64> {
+        self.target.tapes().into_iter().map(|tape| *tape.position()).collect()
+    }
+
     /// Whether the host has already seen some of what is still to come.
     pub(super) fn is_replaying(&mut self) -> bool {
         self.target.tapes().iter().any(|tape| tape.is_replaying())
@@ -119,7 +123,7 @@ impl History {
         if let Some(previous) = place.checked_sub(1) {
             self.snapshots[previous].size = size(&*self.snapshots[previous].target, &*target);
         }
-        let tapes = machine.target.tapes().into_iter().map(|tape| *tape.position()).collect();
+        let tapes = machine.tape_positions();
         let calls = machine.calls.clone();
         self.snapshots
             .insert(place, Snapshot { moment, is_edited, target, calls, tapes, size: own });

@@ -22,6 +22,8 @@ pub(super) enum Sight {
     /// At this address. One moment has two if its instruction faults into a handler.
     Breakpoint(u64),
     Watchpoint(WatchHit),
+    /// A system call or semihosting has written to what is watched.
+    HostWrite(WatchHit),
 }
 
 /// Why a run ended.
@@ -45,7 +47,17 @@ impl Debugger<'_, '_> {
                 board.set_settling(until < last);
             }
             let halt = loop {
+                let positions = if self.watches.is_empty() {
+                    Vec::new()
+                } else {
+                    self.machine.tape_positions()
+                };
                 match self.machine.step(until, self.tell) {
+                    Continue(target::Halt::Served)
+                        if let Some(hit) = self.host_write(&positions) =>
+                    {
+                        return Arrival::Saw(Sight::HostWrite(hit));
+                    }
                     Continue(target::Halt::Served | target::Halt::Paused) if is_interrupted() => {
                         return Arrival::Interrupted;
                     }
@@ -83,6 +95,23 @@ impl Debugger<'_, '_> {
                 _ => {}
             }
         }
+    }
+
+    /// The first watched byte that the host has written since its tapes were at these positions.
+    fn host_write(&mut self, positions: &[u64]) -> Option<WatchHit> {
+        let tapes = positions.iter().zip(self.machine.target.tapes());
+        let writes: Vec<_> =
+            tapes.flat_map(|(&position, tape)| tape.writes_since(position)).collect();
+        let memory = self.machine.target.core().memory();
+        writes.into_iter().find_map(|written| {
+            let start = memory.untagged(written.start);
+            let end = start + (written.end - written.start);
+            self.watches.iter().enumerate().find_map(|(watch, it)| {
+                let address = start.max(it.range.start);
+                (it.writes && address < end.min(it.range.end))
+                    .then_some(WatchHit { address, watch })
+            })
+        })
     }
 
     /// As [`Self::run_to`], past any breakpoint on the present instruction.
@@ -148,6 +177,12 @@ impl Debugger<'_, '_> {
             let mut latest = None;
             loop {
                 match self.run_to(end, is_interrupted) {
+                    // It counts as an access of the instruction that has just made the call.
+                    Arrival::Saw(sight @ Sight::HostWrite(_))
+                        if !self.machine.target.has_packets() =>
+                    {
+                        latest = Some((self.machine.moment().saturating_sub(1), sight));
+                    }
                     Arrival::Saw(sight) => latest = Some((self.machine.moment(), sight)),
                     Arrival::Interrupted | Arrival::Ended(Stop::Interrupted) => {
                         return Halt::Signal(SIGINT);
@@ -157,15 +192,15 @@ impl Debugger<'_, '_> {
             }
             match latest {
                 Some((moment, Sight::Breakpoint(pc))) => self.seek_breakpoint(moment, pc),
-                Some((moment, Sight::Watchpoint(_))) if self.machine.target.has_packets() => {
+                Some((moment, _)) if self.machine.target.has_packets() => {
                     self.seek_before(moment);
                 }
                 // LLDB's step must end just before the access.
-                Some((moment, Sight::Watchpoint(_))) if steps_forwards => {
+                Some((moment, _)) if steps_forwards => {
                     self.seek(moment.saturating_sub(1));
                 }
                 // GDB expects to stop short of the access, and steps back over it by itself.
-                Some((moment, Sight::Watchpoint(_))) => self.seek(moment + 1),
+                Some((moment, _)) => self.seek(moment + 1),
                 None => end = start,
             }
             if let Some((_, sight)) = latest {
@@ -199,7 +234,7 @@ impl Debugger<'_, '_> {
     pub(super) fn halt_at(&self, sight: Sight) -> Halt {
         match sight {
             Sight::Breakpoint(pc) => Halt::Breakpoint(pc),
-            Sight::Watchpoint(hit) => {
+            Sight::Watchpoint(hit) | Sight::HostWrite(hit) => {
                 Halt::Watchpoint(self.watches[hit.watch].clone(), hit.address)
             }
         }

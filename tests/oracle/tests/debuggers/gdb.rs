@@ -73,6 +73,26 @@ fn history_runs_backwards_and_repeats_no_output() {
 }
 
 #[test]
+fn a_watchpoint_sees_what_the_host_writes() {
+    let script = [
+        ("watch letter", ""),
+        ("continue", "New value = 97"),
+        ("continue", "Old value = 97 'a' New value = 100"),
+        ("tbreak done", ""),
+        ("continue", "done ()"),
+        ("reverse-continue", "Old value = 100 'd' New value = 97"),
+        ("backtrace", "fetch ()"),
+        ("reverse-continue", "Old value = 97 'a' New value = 0"),
+        ("continue", "New value = 97"),
+        ("delete", ""),
+        ("continue", "exited with code 0144"),
+    ];
+    for isa in ISAS {
+        look(&Guest::reader(isa), &script);
+    }
+}
+
+#[test]
 fn history_has_a_bound() {
     let script = [
         ("set var mode = 1", ""),

@@ -48,6 +48,25 @@ fn breakpoints_steps_watchpoints_and_history_change_no_figure() {
 }
 
 #[test]
+fn a_watchpoint_sees_what_the_host_writes() {
+    let script = [
+        ("watchpoint set variable letter", ""),
+        ("continue", "new value: 'a'"),
+        ("continue", "old value: 'a' new value: 'd'"),
+        ("b done", ""),
+        ("continue", "done at"),
+        ("continue -R", "old value: 'd' new value: 'a'"),
+        ("watchpoint delete -f", ""),
+        ("breakpoint delete -f", ""),
+        ("continue -F", "exited with status = 100"),
+    ];
+    for isa in ISAS {
+        let guest = Guest::reader(isa);
+        assert_eq!(guest.debug(Lldb, &script).figures(), guest.run(&[]).figures());
+    }
+}
+
+#[test]
 fn the_monitor_counts_from_the_last_breakpoint() {
     let script = [
         ("b add", ""),

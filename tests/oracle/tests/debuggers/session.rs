@@ -30,6 +30,15 @@ pub struct Guest(TempDir);
 
 impl Guest {
     pub fn freestanding(isa: Isa) -> Self {
+        Self::without_library(isa, "guest.c")
+    }
+
+    /// It reads its input into a variable, a byte at a time.
+    pub fn reader(isa: Isa) -> Self {
+        Self::without_library(isa, "reader.c")
+    }
+
+    fn without_library(isa: Isa, source: &str) -> Self {
         let options = match isa {
             Isa::Aarch64 => "--target=aarch64-linux-gnu",
             Isa::CortexM => {
@@ -39,7 +48,7 @@ impl Guest {
             Isa::Hexagon => "--target=hexagon-linux-musl -mv73 -mhvx",
         };
         let bare = "-Iexamples -ffreestanding -nostdlib -static -fuse-ld=lld";
-        Self::build("clang-22", &format!("{options} {bare}"), "guest.c")
+        Self::build("clang-22", &format!("{options} {bare}"), source)
     }
 
     /// Position-independent, and linked with a shared C library.
