@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use sim_host::linux::Image;
+use sim_host::linux::{Image, find_in_sysroot};
 use sim_loader::{Architecture, Elf, Symbol, Unit, plain, printable};
 
 use crate::Cpu;
@@ -43,10 +43,12 @@ pub(super) fn open(path: &Path, function: &str) -> Result<(Elf, Option<Unit>)> {
     }
 }
 
-/// Finds a shared library by the name that another file has for it.
+/// Finds a shared library by the name that another file has for it. As for a running guest, no
+/// symbolic link leads out of the sysroot.
 pub(super) fn library(sysroot: &Path, name: &Path) -> Option<PathBuf> {
     let name = name.file_name()?;
-    LIBRARY_FOLDERS.iter().map(|folder| sysroot.join(folder).join(name)).find(|it| it.is_file())
+    let find = |folder| find_in_sysroot(sysroot, &Path::new(folder).join(name));
+    LIBRARY_FOLDERS.into_iter().filter_map(find).find(|it| it.is_file())
 }
 
 pub(super) fn is_same(a: &Path, b: &Path) -> bool {

@@ -1,6 +1,8 @@
 //! Compiled Linux programs, whose sources are in `linux/`, on `sim` and on QEMU.
 
 mod hexagon;
+#[path = "linux/isolation.rs"]
+mod isolation;
 #[path = "linux/protection.rs"]
 mod protection;
 #[path = "linux/sve.rs"]
@@ -9,7 +11,6 @@ mod sve;
 mod tasks;
 
 use std::fs::{self, File};
-use std::os::unix::fs::symlink;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::Command;
@@ -174,26 +175,6 @@ fn a_missing_interpreter_asks_for_a_sysroot() {
         Guest::build("reach.c", &[GCC, "-Wl,--dynamic-linker=/nowhere/ld.so"]).on_sim(&[], &[]);
     assert_eq!((run.status, run.error.lines().count()), (125, 1));
     assert!(run.error.contains("--sysroot"), "{}", run.error);
-}
-
-#[test]
-fn isolation_leaves_a_read_only_sysroot() {
-    let guest = Guest::build("reach.c", DYNAMIC);
-    let [root, secret] = ["root", "secret"].map(|name| guest.directory.path().join(name));
-    fs::create_dir_all(root.join("lib")).unwrap();
-    for library in ["lib/ld-linux-aarch64.so.1", "lib/libc.so.6"] {
-        fs::copy(Path::new(SYSROOT).join(library), root.join(library)).unwrap();
-    }
-    fs::write(root.join("inside"), "").unwrap();
-    fs::write(&secret, "").unwrap();
-    symlink("../secret", root.join("link")).unwrap();
-    let [root, secret] = [&root, &secret].map(|path| path.to_str().unwrap());
-    let paths = ["/inside", secret, &format!("{root}/link"), "/proc/self/mem"];
-
-    let open = guest.on_sim(&["--sysroot", root], &paths);
-    assert_eq!(open.output, "yes yes\nyes yes\nyes yes\nENOENT ENOENT\n");
-    let isolated = guest.on_sim(&["--sysroot", root, "--isolate"], &paths);
-    assert_eq!(isolated.output, format!("yes EROFS\n{}", "ENOENT ENOENT\n".repeat(3)));
 }
 
 #[test]
