@@ -49,6 +49,9 @@ impl Call<'_> {
             let warning = "clone: threads share descriptors, directories and signal actions, and processes do not";
             self.kernel.warn(warning.into());
         }
+        if !has(CLONE_VM) {
+            self.require_room_for_regions(self.memory.region_count())?;
+        }
         let id = self.kernel.tasks.fresh_id(!is_sibling).ok_or(Errno::AGAIN)?;
         let birth = Birth {
             id,

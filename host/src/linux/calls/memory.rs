@@ -38,6 +38,9 @@ const MREMAP_FIXED: u64 = 2;
 const MAX_REGIONS: usize = 65530;
 const LOWEST_ADDRESS: u64 = 0x1_0000;
 
+/// How much of the memory limit allows one more region. It is several times what one takes.
+const BYTES_PER_REGION: u64 = 512;
+
 impl Call<'_> {
     /// A page that can be written or run can also be read.
     fn permissions(&self, protection: u64) -> Permissions {
@@ -86,7 +89,15 @@ impl Call<'_> {
     }
 
     fn require_spare_region(&self) -> Reply<()> {
-        require(self.memory.region_count() < MAX_REGIONS, Errno::NOMEM)
+        require(self.memory.region_count() < MAX_REGIONS, Errno::NOMEM)?;
+        self.require_room_for_regions(1)
+    }
+
+    /// Regions take the host's memory too, so those of all processes together are bounded.
+    pub fn require_room_for_regions(&self, more: usize) -> Reply<()> {
+        let others: usize = self.kernel.spaces.values().map(|space| space.region_count).sum();
+        let most = (2 * MAX_REGIONS).max((self.memory.limit() / BYTES_PER_REGION) as usize);
+        require(others + self.memory.region_count() + more <= most, Errno::NOMEM)
     }
 
     /// Refuses to cut a region in two when there are too many.

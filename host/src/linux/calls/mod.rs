@@ -184,6 +184,7 @@ impl Kernel {
         let reply = call.dispatch(request);
         call.release_record_locks();
         let mut progress = call.progress;
+        space.region_count = memory.region_count();
         self.processes.insert(pid, process);
         self.spaces.insert(space_id, space);
 

@@ -40,6 +40,8 @@ pub(super) struct Space {
     pub images: Images,
     pub startup: Startup,
     pub shared_mappings: SharedMappings,
+    /// How many regions it had after its latest system call.
+    pub region_count: usize,
 }
 
 /// A thread that waits.

@@ -86,6 +86,8 @@ fn reservations_and_regions_are_limited() {
             .err()
     });
     assert_eq!((refusal, guest.memory.region_count()), (Some(Errno::NOMEM), 65530));
+    // Each child would have them all again.
+    assert_eq!([(); 2].map(|()| guest.call("clone", &[17]).err()), [None, Some(Errno::NOMEM)]);
     assert_eq!(guest.call("munmap", &[start, huge]), Ok(0));
 }
 
