@@ -30,10 +30,6 @@ use anyhow::Result;
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
 
-/// It asks for huge pages, which saves a large program many misses in the host's TLB.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// The exit status when `sim` could not do the job.
 const FAILED: u8 = 125;
 
