@@ -242,6 +242,14 @@ fn the_page_has_inlined_frames_source_lanes_and_slots() {
 }
 
 #[test]
+fn the_page_of_an_isolated_guest_has_no_line_of_the_hosts_files() {
+    let written = Written::by(&format!("run {HELIUM} --isolate"));
+    let files: Vec<_> = items(&written.page["files"]).collect();
+    assert!(files.iter().any(|file| file["path"].as_str().unwrap().ends_with("helium.c")));
+    assert!(files.iter().all(|file| file["lines"].as_object().unwrap().is_empty()));
+}
+
+#[test]
 fn a_diagram_has_whole_passes_at_the_pace_of_its_loop() {
     for command in [
         format!("run {BOTTLENECKS} --function polynomial"),

@@ -345,6 +345,7 @@ impl Builder {
             busy_threads: self.busy_threads,
             limits: self.limits,
             sysroot: self.sysroot,
+            is_isolated: self.isolate,
             ..Machine::new(cpu, target)
         })
     }

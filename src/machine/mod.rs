@@ -95,6 +95,7 @@ pub struct Machine {
     clock: Frequency,
     busy_threads: bool,
     sysroot: Option<std::path::PathBuf>,
+    is_isolated: bool,
     target: Box<dyn Target>,
     calls: Option<Calls>,
     /// Makes the [`Call`], if there is one.
@@ -126,6 +127,7 @@ impl Machine {
             calls: None,
             caller: None,
             copies: None,
+            is_isolated: false,
             profiler: None,
             tracer: None,
             limits: Limits { pause: PROGRESS_INTERVAL, ..Limits::NONE },

@@ -48,6 +48,7 @@ impl Machine {
                 borders,
                 tree,
                 spans,
+                reads_sources: !self.is_isolated,
                 samples: self.target.core().inspect().samples(),
                 shown: &|address| copies.map_or(address, |copies| copies.first_of(address)),
             },

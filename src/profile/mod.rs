@@ -116,6 +116,8 @@ pub(crate) struct Recording<'a> {
     pub tree: CallTree,
     pub spans: Spans,
     pub samples: &'a [Excerpt],
+    /// Debug data can name any file of the host, which an isolated guest must not get into a page.
+    pub reads_sources: bool,
     /// The address to show for one of the tree, the spans or the samples.
     pub shown: &'a dyn Fn(u64) -> u64,
 }
@@ -135,6 +137,7 @@ pub struct Profile {
     shortest_slice: u64,
     /// One for each loop of the figures.
     diagrams: Vec<Diagram>,
+    reads_sources: bool,
 }
 
 impl Profile {
@@ -185,6 +188,7 @@ impl Profile {
             stacks,
             slices,
             shortest_slice,
+            reads_sources: recording.reads_sources,
             diagrams,
         };
         profile.add_up();

@@ -109,6 +109,6 @@ impl<'a> Catalogue<'a> {
     }
 
     pub fn finish(self) -> (Vec<Frame>, Vec<File>) {
-        (self.frames, self.sources.read())
+        (self.frames, self.sources.files(self.profile.reads_sources))
     }
 }

@@ -46,17 +46,19 @@ impl Sources {
         number
     }
 
-    pub fn read(self) -> Vec<File> {
-        self.files.iter().map(Wanted::read).collect()
+    /// They have only their names, unless it `reads`.
+    pub fn files(self, reads: bool) -> Vec<File> {
+        self.files.iter().map(|wanted| wanted.file(reads)).collect()
     }
 }
 
 impl Wanted {
-    fn read(&self) -> File {
+    fn file(&self, reads: bool) -> File {
         // A relative path may be from here, or from any folder that the binary is in.
         let binary = std::path::absolute(&self.binary).unwrap_or_default();
         let mut folders = [Path::new("")].into_iter().chain(binary.ancestors().skip(1));
-        let bytes = folders.find_map(|folder| contents(&folder.join(&self.path)));
+        let read = || folders.find_map(|folder| contents(&folder.join(&self.path)));
+        let bytes = reads.then(read).flatten();
         let text = String::from_utf8_lossy(bytes.as_deref().unwrap_or_default());
         let is_near = |number: &u32| {
             self.lines.range(number.saturating_sub(CONTEXT)..=number + CONTEXT).next().is_some()

@@ -15,13 +15,14 @@
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
 /// How the commands start that cannot be run here, with the reason and what covers them.
-const NOT_RUN: [(&str, &str); 11] = [
+const NOT_RUN: [(&str, &str); 12] = [
     ("cargo install", "a release build takes many minutes; tools/check-packages checks its files"),
     ("cargo test", "it would run this test; .ci/run runs all of them"),
     (".ci/run", "it would run this test; CI runs it"),
     ("cargo doc", "it would wait for the Cargo that runs this test; .ci/run runs it"),
     ("cargo run --release --example", "it needs a release build; the example has its own test"),
     ("cargo bench", "it needs a release build and a quiet machine; clippy compiles the benchmarks"),
+    ("benches/speed", "it needs a release build, downloads and a quiet machine; nothing does"),
     ("tools/measure-", "it rewrites committed tables; the oracle tests compare those with LLVM"),
     ("tests/oracle/hexagon-tools", "it downloads tools; .ci/run runs it"),
     (
