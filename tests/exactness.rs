@@ -306,3 +306,22 @@ fn a_cycle_limit_stops_at_the_first_instruction_that_reaches_it() {
     thumb_subjects().for_each(check);
     hexagon_subjects().for_each(check);
 }
+
+/// `b.w` at the end of a page goes to `movs r0, #1`, and after its second half is changed, to
+/// `movs r0, #2`.
+#[test]
+fn a_jump_that_straddles_two_pages_is_decoded_again_when_either_changes() {
+    let mut code = vec![0; 0x3000];
+    code[0xffe..][..4].copy_from_slice(&[0x01, 0xf0, 0x00, 0xb8]);
+    code[0x2002..][..4].copy_from_slice(&[0x01, 0x20, 0x02, 0x20]);
+    let processor = Arc::new(sim_thumb::timing::Processor::named("cortex-m4").unwrap());
+    let mut core = timed_thumb::core(&processor, &timed_thumb::mixed_zones(), &code, 0xffe, MEMO);
+    let start = core.location();
+    core.limit_block_length(2);
+    for (offset, wanted) in [(0, 1), (1, 2)] {
+        core.memory().poke(0x1000, &[offset]).unwrap();
+        core.set_location(start);
+        core.run(Limits { instructions: core.instructions() + 2, ..Limits::NONE });
+        assert_eq!(core.cpu().r(0), wanted);
+    }
+}

@@ -62,8 +62,13 @@ impl<C: Cpu> Blocks<C> {
     pub fn insert(&mut self, key: Key, block: Block<C>, extra: usize) -> u32 {
         const BOOKKEEPING: usize = 256;
         let number = self.next_number();
-        // The address after the last instruction covers one that straddles two pages.
-        for address in block.locations.iter().map(|&location| C::address_of(location)) {
+        // The address after an instruction covers one that straddles two pages.
+        for address in block
+            .locations
+            .iter()
+            .chain(&block.passed_over)
+            .map(|&location| C::address_of(location))
+        {
             let blocks = self.by_page.entry(address - address % PAGE_SIZE).or_default();
             if blocks.last() != Some(&number) {
                 blocks.push(number);

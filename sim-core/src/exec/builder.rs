@@ -21,6 +21,8 @@ pub(super) struct Block<C: Cpu> {
     pub code: Code<C>,
     /// The location of each instruction, and then of the one that would follow the last.
     pub locations: Vec<u64>,
+    /// The location after each jump, where the block does not go on.
+    pub passed_over: Vec<u64>,
     /// The size of each packet, if the ISA has them.
     pub members: Vec<u8>,
     branches: usize,
@@ -48,6 +50,7 @@ impl<D: Decoder> Builder<'_, D> {
         let mut block = Block {
             code: Code::new(costs.is_timed(), self.decoder.pairs()),
             locations: vec![start],
+            passed_over: Vec::new(),
             members: Vec::new(),
             branches: 0,
         };
@@ -164,7 +167,7 @@ impl<C: Cpu> Block<C> {
             }
             Step::Jump(target) => {
                 costs.always_taken(C::address_of(target));
-                *next = target;
+                self.passed_over.push(std::mem::replace(next, target));
                 let is_backward = |&here: &u64| C::address_of(target) <= C::address_of(here);
                 if self.locations.last().is_some_and(is_backward) {
                     code.note_jump(costs.end());

@@ -182,7 +182,7 @@ impl<'a> Bus<'a> {
         let touch = Touch::of::<T>(address, kind);
         self.touch = Some(touch);
         if let Some(log) = &mut self.log {
-            log_and_recall(log, self.memory, touch);
+            log.push(touch);
         }
     }
 
@@ -191,13 +191,6 @@ impl<'a> Bus<'a> {
         self.fault = Some(fault);
         Refusal(())
     }
-}
-
-/// What a later attempt does before each access. It is one call, so that semantics stay small.
-#[inline(never)]
-fn log_and_recall(log: &mut Vec<Touch>, memory: &mut Memory, touch: Touch) {
-    log.push(touch);
-    memory.recall(touch.address);
 }
 
 /// The runs of set bits among the lowest `length` of `mask`.

@@ -122,7 +122,9 @@ impl Memory {
     /// An empty address space whose pages may take `limit` bytes of host memory.
     ///
     /// Data accesses ignore the address bits from `address_bits` up, which may then hold a tag.
+    /// There must be 32 at least.
     pub fn new(limit: u64, address_bits: u32) -> Self {
+        assert!((32..=64).contains(&address_bits), "the TLB's safety rests on this");
         Self {
             tlb: Tlb::new(),
             regions: Regions::default(),
@@ -186,6 +188,10 @@ impl Memory {
 
     /// Moves the mappings of `range`, with their contents, so that it starts at `to`.
     pub fn relocate(&mut self, range: Range<u64>, to: u64) {
+        // Pages must not leave while the TLB has them, nor land on others.
+        assert!((range.start | range.end | to).is_multiple_of(PAGE_SIZE), "{range:x?} to {to:#x}");
+        assert!(range.end.checked_sub(range.start).and_then(|it| it.checked_add(to)).is_some());
+        self.forget_translations(range.clone());
         let moved = |address: u64| address - range.start + to;
         let regions = self.regions.remove(range.clone());
         let pages = self.pages.remove(range.clone());
@@ -294,11 +300,6 @@ impl Memory {
     #[inline(always)]
     pub fn write_cached<T: Pod>(&mut self, address: u64, value: T) -> Option<()> {
         self.tlb.write(address, value)
-    }
-
-    /// Brings the page of `address` back from the TLB's second level, if it is there.
-    pub(crate) fn recall(&mut self, address: u64) {
-        self.tlb.recall(address);
     }
 
     /// Whether the TLB alone could serve a write.

@@ -180,9 +180,11 @@ fn random_changes_never_leave_a_stale_translation() {
         let page = random.u64(..PAGES - 8) * PAGE_SIZE;
         let pages = page..page + random.u64(1..8) * PAGE_SIZE;
         let address = page | u64::from(random.u8(..50) == 0) << 60;
-        let was_cached = memory.read_cached::<u32>(address).is_some();
-        memory.recall(address);
-        recalled += u32::from(!was_cached && memory.read_cached::<u32>(address).is_some());
+        let (mut bytes, wanted) = ([0; 4], *words.get(&page).unwrap_or(&0));
+        if memory.tlb.recall_and_read(address, &mut bytes) {
+            assert_eq!(u32::from_le_bytes(bytes), wanted);
+            recalled += 1;
+        }
         match random.u8(..100) {
             0 => {
                 memory.discard(pages.clone());
@@ -194,11 +196,11 @@ fn random_changes_never_leave_a_stale_translation() {
             }
             2..30 => {
                 let is_written = memory.write_cached(address, step).is_some()
-                    || memory.write(address, &step.to_le_bytes()).is_ok();
+                    || memory.write_watched(address, &step.to_le_bytes()).is_ok();
                 assert_eq!(is_written, !frozen.contains(&page));
                 words.extend(is_written.then_some((page, step)));
             }
-            _ => assert_eq!(word(&mut memory, address), Ok(*words.get(&page).unwrap_or(&0))),
+            _ => assert_eq!(word(&mut memory, address), Ok(wanted)),
         }
         if step % 100_000 == 0 {
             let (mut old, wanted) =

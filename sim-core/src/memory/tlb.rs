@@ -2,7 +2,8 @@
 //!
 //! Invariant: an entry that can match points to a live page. [`Memory`](super::Memory) forgets
 //! a page's entries before it frees or moves the page, and fills a write entry only for a page
-//! that no snapshot shares.
+//! that no snapshot shares. An address's tag starts at bit 32 or above, and so a page has one place
+//! in each level.
 #![allow(unsafe_code)]
 
 use std::ops::Range;
@@ -65,7 +66,6 @@ pub(super) struct Tlb {
     outer: OuterTlb,
 }
 
-/// Tags in the high bits of an address do not reach the index, so a page has only one place.
 #[inline(always)]
 fn index(address: u64) -> usize {
     (address / PAGE_SIZE) as usize % ENTRIES
@@ -103,11 +103,35 @@ impl Tlb {
         self.writes.translate(address, size).is_some()
     }
 
-    /// Brings a page back from the second level, if it is there.
-    pub fn recall(&mut self, address: u64) {
-        if let Some(found) = self.outer.find(address) {
-            self.fill_inner(found);
-        }
+    /// Reads through the second level, if that has the page. The first level then has it too.
+    pub fn recall_and_read(&mut self, address: u64, bytes: &mut [u8]) -> bool {
+        let Some(host) = self.recall(address, bytes.len(), |it| it.can_read) else { return false };
+        // SAFETY: as in `read`. No reference to a page is lent out while `self` is.
+        unsafe { ptr::copy(ptr::with_exposed_provenance(host), bytes.as_mut_ptr(), bytes.len()) };
+        true
+    }
+
+    pub fn recall_and_write(&mut self, address: u64, bytes: &[u8]) -> bool {
+        let Some(host) = self.recall(address, bytes.len(), |it| it.can_write) else { return false };
+        // SAFETY: as in `write`.
+        unsafe { ptr::copy(bytes.as_ptr(), ptr::with_exposed_provenance_mut(host), bytes.len()) };
+        true
+    }
+
+    /// The host address of `size` bytes, if they lie in one page whose translation `allows` them.
+    fn recall(
+        &mut self,
+        address: u64,
+        size: usize,
+        allows: impl Fn(&Translation) -> bool,
+    ) -> Option<usize> {
+        let offset = (address % PAGE_SIZE) as usize;
+        let found = self
+            .outer
+            .find(address)
+            .filter(|it| allows(it) && offset + size <= PAGE_SIZE as usize)?;
+        self.fill_inner(found);
+        Some(found.host + offset)
     }
 
     pub fn fill_read(&mut self, address: u64, page: &PageData) {

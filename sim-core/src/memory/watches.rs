@@ -81,6 +81,9 @@ impl Memory {
         address: u64,
         bytes: &mut [u8],
     ) -> Result<(), MemoryFault> {
+        if self.tlb.recall_and_read(address, bytes) {
+            return Ok(());
+        }
         self.watch(address, bytes.len(), Access::Read)?;
         self.read(address, bytes)?;
         self.watches.note(address, bytes.len(), TouchKind::Load);
@@ -90,6 +93,9 @@ impl Memory {
     /// An instruction's write.
     #[inline(never)]
     pub(crate) fn write_watched(&mut self, address: u64, bytes: &[u8]) -> Result<(), MemoryFault> {
+        if self.tlb.recall_and_write(address, bytes) {
+            return Ok(());
+        }
         self.watch(address, bytes.len(), Access::Write)?;
         self.write(address, bytes)?;
         self.watches.note(address, bytes.len(), TouchKind::Store);

@@ -93,7 +93,12 @@ impl Memo {
     }
 
     pub fn is_full(&self) -> bool {
-        size_of_val(&self.edges[..]) + self.states.size() > self.capacity
+        let edges = size_of_val(&self.edges[..]) << u32::from(self.is_crowded());
+        edges + self.states.size() > self.capacity
+    }
+
+    fn is_crowded(&self) -> bool {
+        self.edge_count * 2 > self.edges.len()
     }
 
     /// Follows an edge if it is in its home slot. Gives its cycles.
@@ -133,7 +138,7 @@ impl Memo {
         // A model's latencies are bounded, which keeps a path far below 2^32 cycles.
         self.place(Edge { key, signature, hits: 0, next: self.state, cycles: cycles as u32 });
         self.edge_count += 1;
-        if self.edge_count * 2 > self.edges.len() {
+        if self.is_crowded() && !self.is_full() {
             let empty = vec![Edge::default(); self.edges.len() * 2];
             let edges = std::mem::replace(&mut self.edges, empty.into());
             self.shift -= 1;

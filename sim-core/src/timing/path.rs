@@ -19,7 +19,8 @@ impl Path {
     pub const BLOCKS: u32 = 1 << (32 - Self::BLOCK_AT);
 
     pub fn new(block: u32, length: usize, taken: bool, shift: u8) -> Self {
-        debug_assert!(block < Self::BLOCKS && length < 1 << Self::LENGTH_BITS && shift < 64);
+        // Handlers index by these without a check.
+        assert!(block < Self::BLOCKS && length < 1 << Self::LENGTH_BITS && shift < 64);
         let taken = if taken { Self::TAKEN } else { 0 };
         Self(block << Self::BLOCK_AT | u32::from(shift) << Self::SHIFT_AT | taken | length as u32)
     }

@@ -9,6 +9,7 @@
 //! - An op that can fall through is followed by another, and a guard skips to the start of one.
 //! - A [`Link`] points to the first op of a block, or to [`UNLINKED`](Context::unlinked), and no
 //!   block is freed while a link to it can be followed.
+//! - A [`Path`] in a payload names the op's own block, and is no longer than that.
 //! - Handlers with `TIMED` set run only in a context that has timing.
 //! - The type parameter of a handler is the type of a value that was passed to `Action`.
 //! - A handler with a `target_feature` is used only if [`is_modern_host`].
