@@ -16,10 +16,11 @@ pub(crate) static PAIRS: LazyLock<Pairs<Cpu>> = LazyLock::new(|| {
 #[cfg(test)]
 mod tests {
     use crate::Decoder;
-    use crate::timing::Processor;
+    use crate::timing::{MODELS, Processor};
 
     fn check(words: &[u32]) {
-        let mut decoder = Decoder::new(Processor::named("neoverse-v2").unwrap().into());
+        let model = MODELS.iter().find(|model| model.name == "neoverse-v2").unwrap();
+        let mut decoder = Decoder::new(Processor::built_in(*model).into());
         assert_eq!(sim_core::exec::unpaired(&mut decoder, 0, words), [0; 0]);
     }
 
