@@ -46,7 +46,7 @@ impl Overlay {
     }
 
     /// The first address of `range` at which `access` is not allowed.
-    pub fn first_refused(&self, range: Range<u64>, access: Access) -> Option<u64> {
+    pub(crate) fn first_refused(&self, range: Range<u64>, access: Access) -> Option<u64> {
         let mut at = range.start;
         for window in self.after(at) {
             if at >= range.end || window.range.start > at || !window.permissions.allow(access) {

@@ -29,7 +29,7 @@ impl Permissions {
     pub const ALL: Self = Self { read: true, write: true, execute: true, guarded: false };
 
     /// Whether they allow `access`.
-    pub fn allow(self, access: Access) -> bool {
+    pub(crate) fn allow(self, access: Access) -> bool {
         match access {
             Access::Read => self.read,
             Access::Write => self.write,

@@ -112,51 +112,6 @@ impl Data {
     }
 }
 
-/// A price that a microcontroller pays for slow memory.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Wait {
-    pub cycles: u32,
-    /// It is for a line that a cache lacked, and not for a transfer.
-    pub is_miss: bool,
-}
-
-/// The prices of a memory map. An event names one by its place, and the first is nothing.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Waits {
-    prices: [Wait; 1 << Fill::BITS],
-    last: u8,
-}
-
-impl Waits {
-    /// Keeps a path far below 2^32 cycles.
-    const LONGEST: u32 = 10_000;
-
-    /// Finds a price or adds it. When there is no room, the nearest serves.
-    pub(super) fn place_of(&mut self, wait: Wait) -> u8 {
-        let wait = Wait { cycles: wait.cycles.min(Self::LONGEST), ..wait };
-        if wait.cycles == 0 {
-            return 0;
-        }
-        if !self.prices.contains(&wait) && usize::from(self.last) + 1 < self.prices.len() {
-            self.last += 1;
-            self.prices[usize::from(self.last)] = wait;
-        }
-        let distance = |&place: &u8| {
-            let other = self.get(place);
-            (other.cycles.abs_diff(wait.cycles), other.is_miss != wait.is_miss)
-        };
-        (1..=self.last).min_by_key(distance).unwrap_or(0)
-    }
-
-    pub(super) fn get(&self, place: u8) -> Wait {
-        self.prices[usize::from(place) % self.prices.len()]
-    }
-
-    pub(super) fn longest(&self) -> u64 {
-        self.prices.iter().map(|wait| wait.cycles.into()).max().unwrap_or(0)
-    }
-}
-
 /// A microcontroller's data access. It takes the bits of a [`Data`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Access {
@@ -170,7 +125,7 @@ pub(super) enum Access {
     },
     /// Its parts lost so many cycles to each other.
     Conflicting(u8),
-    /// It paid one of the [`Waits`] so many times.
+    /// It paid one of the [`Waits`](super::front::Waits) so many times.
     Waiting { wait: u8, times: u8 },
 }
 

@@ -9,15 +9,17 @@ mod predictor;
 mod prefetcher;
 mod returns;
 mod stores;
+mod waits;
 mod write_through;
 mod zoned;
 
 pub use hierarchy::Hierarchy;
+pub(super) use waits::Waits;
 pub use write_through::WriteThrough;
 pub use zoned::{Zone, Zoned};
 
 use super::Counters;
-use super::event::{Waits, branch};
+use super::event::branch;
 use super::path::Site;
 
 /// What hears of a core's accesses and branches. Each kind of core has its own, which handlers are

@@ -6,9 +6,10 @@ use std::ops::Range;
 use super::banks::{BankState, WORD};
 use super::cache::{Cache, FirstLevel};
 use super::predictor::Predictor;
+use super::waits::{Price, Waits};
 use super::{Front, Report, Touch, TouchKind};
 use crate::model::{Bus, Schedule, Size, Ways};
-use crate::timing::event::{Access, Wait, Waits};
+use crate::timing::event::Access;
 use crate::timing::path::{self, Site};
 
 /// A part of the memory map, as timing sees it. What is in no zone has no wait states.
@@ -109,11 +110,11 @@ impl Zoned {
         let mut route = |has_cache: bool| {
             let is_cached = has_cache && zone.cached && !zone.tcm;
             let cycles = if is_cached { fill } else { transfer };
-            Route { wait: self.waits.place_of(Wait { cycles, is_miss: is_cached }), is_cached }
+            Route { wait: self.waits.place_of(Price { cycles, is_miss: is_cached }), is_cached }
         };
         let (code, data) = (route(self.l1i.is_some()), route(self.l1d.is_some()));
         let is_narrow = zone.tcm && zone.range.start < self.bus.narrow_below.into();
-        let narrow = self.waits.place_of(Wait { cycles: is_narrow.into(), is_miss: false });
+        let narrow = self.waits.place_of(Price { cycles: is_narrow.into(), is_miss: false });
 
         let flags = [
             (code.wait, attention::FETCH),

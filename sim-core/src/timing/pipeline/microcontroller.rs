@@ -10,7 +10,8 @@ use super::codec::{Reader, Writer};
 use super::registers::Registers;
 use super::{Gauges, LEAP, members};
 use crate::model::{Delays, KINDS, Schedule};
-use crate::timing::event::{Access, Events, Waits, branch};
+use crate::timing::event::{Access, Events, branch};
+use crate::timing::front::Waits;
 use crate::timing::profile::{Ledger, Mark};
 use crate::timing::{Cause, Pace, Role, Uop};
 

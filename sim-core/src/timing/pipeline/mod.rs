@@ -21,7 +21,7 @@ use microcontroller::Microcontroller;
 use out_of_order::OutOfOrder;
 use vliw::Vliw;
 
-use super::event::Waits;
+use super::front::Waits;
 use super::profile::Ledger;
 use super::{Register, Uop};
 use crate::model::{PipelineKind, Schedule};
