@@ -5,10 +5,11 @@ pub mod decode;
 mod decoder;
 pub mod disasm;
 pub mod features;
-pub mod packet;
+mod packet;
 pub mod registers;
 mod semantics;
 pub mod timing;
 
 pub use decoder::{Decoder, words_at};
+pub use packet::Slot;
 pub use semantics::why_unsupported;

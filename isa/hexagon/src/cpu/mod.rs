@@ -1,7 +1,7 @@
 //! The registers of one thread.
 //!
-//! Handlers name registers by *slots*, which the [packet planner](crate::packet) is free to point
-//! at a copy: that is how every member of a packet reads the old values.
+//! Handlers name registers by *slots*, which the packet planner is free to point at a copy: that
+//! is how every member of a packet reads the old values.
 
 mod status;
 mod vector;
@@ -11,7 +11,8 @@ pub use status::Status;
 use vector::VectorFile;
 pub use vector::{Hvx, VECTOR_BYTES};
 
-use crate::decode::Illegal;
+use crate::decode::{Illegal, Opcode};
+use crate::packet::Slot;
 
 /// The stack pointer.
 pub const SP: u8 = 29;
@@ -229,11 +230,11 @@ pub enum Trap {
     /// The words are no packet, or one that the CPU lacks.
     Illegal(Illegal),
     /// Two predicated instructions both write this register.
-    DoubleWrite(crate::packet::Slot),
+    DoubleWrite(Slot),
     /// This opcode is not for a user program.
-    Privileged(crate::decode::Opcode),
+    Privileged(Opcode),
     /// The CPU has this opcode, and `sim` does not implement it.
-    Unimplemented(crate::decode::Opcode),
+    Unimplemented(Opcode),
 }
 
 impl sim_core::exec::Cpu for Cpu {

@@ -37,7 +37,7 @@ impl Status {
     }
 
     /// Sets the bits that a program can write.
-    pub fn set_bits(&mut self, usr: u32) {
+    pub(crate) fn set_bits(&mut self, usr: u32) {
         (self.overflow, self.loop_config) = (usr & 1 != 0, (usr >> 8 & 3) as u8);
         self.fp.set_flags(usr >> 1 & FLOAT_FLAGS);
         self.fp.set_control(other_numbering(usr >> 22) << 22);

@@ -32,17 +32,17 @@ impl Opcode {
     }
 
     /// Whether slot 1 of its packet must be empty or ALU32.
-    pub fn allows_only_alu32_in_slot_1(self) -> bool {
+    pub(crate) fn allows_only_alu32_in_slot_1(self) -> bool {
         self.has_flag(table::FLAG_SLOT1_ALU)
     }
 
     /// Whether slot 1 of its packet may hold no store.
-    pub fn forbids_store_in_slot_1(self) -> bool {
+    pub(crate) fn forbids_store_in_slot_1(self) -> bool {
         self.has_flag(table::FLAG_NO_SLOT1_STORE)
     }
 
     /// Whether it makes its predicate too late for `.new`, or to be ANDed with another.
-    pub fn writes_predicate_late(self) -> bool {
+    pub(crate) fn writes_predicate_late(self) -> bool {
         self.has_flag(table::FLAG_LATE)
     }
 
@@ -57,17 +57,17 @@ impl Opcode {
     }
 
     /// Whether it may be the first of two changes of flow in a packet.
-    pub fn may_branch_first(self) -> bool {
+    pub(crate) fn may_branch_first(self) -> bool {
         !self.has_flag(table::FLAG_COF_MAX1) || self.has_flag(table::FLAG_COF_FIRST)
     }
 
     /// Whether it may be the second of two changes of flow in a packet.
-    pub fn may_branch_second(self) -> bool {
+    pub(crate) fn may_branch_second(self) -> bool {
         !self.has_flag(table::FLAG_COF_MAX1) || self.has_flag(table::FLAG_COF_SECOND)
     }
 
     /// Whether it has the hint `:t`.
-    pub fn is_hinted_taken(self) -> bool {
+    pub(crate) fn is_hinted_taken(self) -> bool {
         self.has_flag(table::FLAG_TAKEN)
     }
 
@@ -77,7 +77,7 @@ impl Opcode {
     }
 
     /// LLVM's `isAccumulator`, which only HVX has.
-    pub fn is_accumulator(self) -> bool {
+    pub(crate) fn is_accumulator(self) -> bool {
         self.has_flag(table::FLAG_ACCUMULATOR)
     }
 
@@ -97,7 +97,7 @@ impl Opcode {
     }
 
     /// Whether it gathers into `vtmp`.
-    pub fn is_gather(self) -> bool {
+    pub(crate) fn is_gather(self) -> bool {
         self.implicit_writes().contains(&ImplicitRegister::Vtmp)
     }
 

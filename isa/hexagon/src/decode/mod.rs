@@ -25,8 +25,6 @@ mod opcode {
     include!(concat!(env!("OUT_DIR"), "/common_opcode.rs"));
 }
 
-// No refusal depends on the features.
-#[allow(unused_variables)]
 mod table {
     use super::names::*;
     use super::properties::{AddressMode::*, Properties, Type::*, signed, unsigned};
@@ -48,7 +46,7 @@ pub use packet::{Packet, decode_packet, ends_packet};
 pub(crate) use packet::{Reader, loop_ends, own_words};
 pub use properties::{AddressMode, Extent, Type};
 pub use registers::{ImplicitRegister, RegisterClass, RegisterFile, VTMP};
-pub use resources::HvxResources;
+pub(crate) use resources::HvxResources;
 
 /// An explicit operand of an [`Opcode`].
 pub type Operand = sim_table::Operand<RegisterClass>;

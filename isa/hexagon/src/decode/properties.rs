@@ -96,7 +96,7 @@ impl Type {
     }
 
     /// Whether it is of the manual's class XTYPE.
-    pub fn is_xtype(self) -> bool {
+    pub(crate) fn is_xtype(self) -> bool {
         matches!(self, Self::Alu64 | Self::STwoOp | Self::SThreeOp | Self::M)
     }
 }
@@ -189,7 +189,7 @@ impl Opcode {
     }
 
     /// A bit for each further slot that it leaves no room in.
-    pub fn reserved_slots(self) -> u8 {
+    pub(crate) fn reserved_slots(self) -> u8 {
         self.properties().reserves
     }
 

@@ -5,7 +5,7 @@ use crate::features::Features;
 
 /// A set of HVX resources, with a bit for each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct HvxResources(pub u8);
+pub(crate) struct HvxResources(pub u8);
 
 impl HvxResources {
     /// The permute network.
@@ -76,7 +76,7 @@ impl Units {
 impl Opcode {
     /// The sets of resources that it can run on, any one of which is enough. A scalar opcode has
     /// one set, which is empty.
-    pub fn hvx_resources(
+    pub(crate) fn hvx_resources(
         self,
         features: &Features,
     ) -> impl Iterator<Item = HvxResources> + Clone + use<> {

@@ -8,8 +8,6 @@ mod operands;
 #[cfg(test)]
 mod tests;
 
-// No alias has a condition.
-#[allow(unused_variables, clippy::match_single_binding)]
 mod table {
     use super::operands::*;
     use crate::decode::Member as Instruction;

@@ -9,6 +9,6 @@ mod plan;
 mod registers;
 mod steps;
 
-pub use plan::Plan;
-pub(crate) use plan::Routes;
-pub use registers::{Guard, Slot, Slots, Use};
+pub(crate) use plan::{Plan, Routes};
+pub use registers::Slot;
+pub(crate) use registers::{Slots, Use};

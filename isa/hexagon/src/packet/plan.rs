@@ -30,7 +30,7 @@ pub(super) enum Task {
 
 /// How a packet runs.
 #[derive(Clone, Debug)]
-pub struct Plan {
+pub(crate) struct Plan {
     /// Its members, in the order of their encodings.
     pub members: ArrayVec<Use, 4>,
     pub(super) tasks: Vec<(Task, Routes)>,

@@ -49,7 +49,7 @@ impl Slot {
 
 /// A set of slots.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Slots(u128);
+pub(crate) struct Slots(u128);
 
 impl Slots {
     /// The `count` slots of the pair or quad that `slot` is in.
@@ -121,7 +121,7 @@ impl Not for Slots {
 
 /// The predicate that an instruction depends on.
 #[derive(Clone, Copy, Debug)]
-pub struct Guard {
+pub(crate) struct Guard {
     /// Its slot.
     pub predicate: u8,
     /// Its place among the operands, unless it is implied.
@@ -134,7 +134,7 @@ pub struct Guard {
 
 /// A member, with what it does to registers.
 #[derive(Clone, Debug)]
-pub struct Use {
+pub(crate) struct Use {
     /// The instruction.
     pub member: Member,
     /// Its predicate, if it has one.

@@ -2,7 +2,7 @@
 
 use sim_core::exec::{Frequent, Transfer};
 
-use super::scalar::compare::{ABOVE, EQUAL, GREATER, SHARES_A_BIT, compare_words, set_predicate};
+use super::integer::compare::{ABOVE, EQUAL, GREATER, SHARES_A_BIT, compare_words, set_predicate};
 use super::{Action, Family, Fields, family, with_constant};
 use crate::cpu::{Cpu, LC0, LC1, LR, Operands, P0, SA0, SA1, SINK, ZERO};
 

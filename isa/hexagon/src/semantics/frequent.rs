@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 
 use sim_core::exec::{Frequent, Pairs};
 
-use super::{branch, load_store, scalar};
+use super::{branch, integer, load_store};
 use crate::cpu::Cpu;
 
 pub(crate) static PAIRS: LazyLock<Pairs<Cpu>> = LazyLock::new(|| {
-    Pairs::of(scalar::frequent().and(load_store::frequent()).and(branch::frequent()))
+    Pairs::of(integer::frequent().and(load_store::frequent()).and(branch::frequent()))
 });
 
 #[cfg(test)]

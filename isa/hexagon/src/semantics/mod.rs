@@ -14,14 +14,14 @@ mod float;
 mod frequent;
 mod hvx;
 mod hvx_float;
+mod integer;
 mod load_store;
-mod scalar;
 mod system;
 mod unsupported;
 
 pub(crate) use fields::Fields;
 pub(crate) use frequent::PAIRS;
-pub(crate) use scalar::copy;
+pub(crate) use integer::copy;
 use sim_core::family::{self, Families};
 pub(crate) use sim_core::{with_constant, with_type};
 pub(crate) use system::is_privileged;
@@ -44,7 +44,7 @@ const fn family(opcodes: &'static str, bind: Bind) -> Family {
 
 /// What instructions do other than branch: the tables of each folder.
 static FAMILIES: Families<Bind> = Families::new(&[
-    scalar::GROUPS,
+    integer::GROUPS,
     float::GROUPS,
     hvx::GROUPS,
     hvx_float::GROUPS,

@@ -6,6 +6,9 @@ use super::emit::Pool;
 use super::row::{Row, letter, lettered};
 use std::collections::BTreeSet;
 
+/// The parameters that a function of expressions may have no use for.
+const PARAMETERS: [&str; 3] = ["number", "instruction", "features"];
+
 /// The operands that an expression mentions.
 fn operands(expression: &str) -> BTreeSet<usize> {
     let outside_strings = expression.split('"').step_by(2);
@@ -46,7 +49,15 @@ impl Expressions {
             let bindings: String = operands(expression).into_iter().map(bind).collect();
             arms += &format!("{number} => {{ {bindings}{} }}\n", arm(expression));
         }
-        format!("pub(super) {signature} {{\nmatch number {{\n{arms}_ => {none} }} }}\n")
+        let body = match arms.is_empty() {
+            true => none.to_owned(),
+            false => format!("match number {{\n{arms}_ => {none} }}"),
+        };
+        // What one instruction set's expressions need, another's may not.
+        let unused = PARAMETERS.into_iter().filter(|name| !body.contains(name));
+        let signature =
+            unused.fold(signature.to_owned(), |text, name| text.replace(&format!("{name}:"), "_:"));
+        format!("pub(super) {signature} {{\n{body} }}\n")
     }
 }
 

@@ -4,7 +4,7 @@ use sim_core::float::{Environment, Format, Vector};
 
 use super::{Precision, host_or, rounded};
 use crate::cpu::{Cpu, Operands};
-use crate::semantics::scalar::form::assign;
+use crate::semantics::integer::form::assign;
 use crate::semantics::{Action, Family, Fields, family};
 
 const SINGLE: Format = Format::SINGLE;

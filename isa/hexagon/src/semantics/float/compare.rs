@@ -6,7 +6,7 @@ use std::num::FpCategory;
 use sim_core::lanes::Lane;
 
 use super::{Precision, host_or};
-use crate::semantics::scalar::form::immediate;
+use crate::semantics::integer::form::immediate;
 use crate::semantics::{Action, Family, Fields, family};
 
 pub(super) const FAMILIES: &[Family] = &[

@@ -5,7 +5,7 @@ use sim_core::lanes::Lane;
 
 use super::{NAN, Precision, host_or, rounded};
 use crate::cpu::Cpu;
-use crate::semantics::scalar::form::read;
+use crate::semantics::integer::form::read;
 use crate::semantics::{Action, Family, Fields, family};
 
 pub(super) const FAMILIES: &[Family] = &[

@@ -6,7 +6,7 @@ use sim_core::float::{Format, Vector};
 
 use super::{Precision, host_or};
 use crate::cpu::{Cpu, Operands};
-use crate::semantics::scalar::form::{assign, binary, update};
+use crate::semantics::integer::form::{assign, binary, update};
 use crate::semantics::{Family, family};
 
 const DOUBLE: Format = Format::DOUBLE;

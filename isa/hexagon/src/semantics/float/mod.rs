@@ -12,7 +12,7 @@ mod reciprocal;
 use sim_core::float::{Environment, Float, Vector};
 use sim_core::lanes::Lane;
 
-use super::scalar::form::{read, write};
+use super::integer::form::{read, write};
 use super::{Action, Family};
 use crate::cpu::{Cpu, Operands};
 

@@ -6,7 +6,7 @@
 use sim_core::float::Format;
 
 use crate::cpu::{Cpu, Operands};
-use crate::semantics::scalar::form::assign;
+use crate::semantics::integer::form::assign;
 use crate::semantics::{Family, family};
 
 pub(super) const FAMILIES: &[Family] = &[
