@@ -130,7 +130,8 @@ impl sim_core::exec::Decoder for Decoder {
 
     fn cost(&mut self, fetched: &Fetched, uops: &mut Vec<Uop>) {
         let instruction = fetched.bound.ok().map(|(instruction, _)| instruction);
-        self.costs.lower(&self.processor, instruction, fetched.address, fetched.mode, uops);
+        let schedule = self.processor.schedule();
+        self.costs.lower(schedule, instruction, fetched.address, fetched.mode, uops);
     }
 
     fn predicates(&mut self, fetched: &Fetched) -> Vec<String> {

@@ -47,19 +47,18 @@ impl Mode {
     }
 
     /// The manual's `InITBlock`.
-    pub fn in_it_block(self) -> bool {
+    pub(crate) fn in_it_block(self) -> bool {
         self.it() & 0xf != 0
     }
 
     /// The condition that an IT block puts on the instruction, unless that is "always".
-    pub fn condition(self) -> Option<u8> {
+    pub(crate) fn condition(self) -> Option<u8> {
         Some(self.it() >> 4).filter(|&condition| self.in_it_block() && condition < 14)
     }
 
-    /// The manual's `ITAdvance`.
-    pub fn advanced(self) -> Self {
-        let it = self.it();
-        self.with_it(if it & 7 == 0 { 0 } else { it & 0xe0 | it << 1 & 0x1f })
+    /// The mode of the next instruction.
+    pub(crate) fn advanced(self) -> Self {
+        self.with_it(advance(self.it()))
     }
 
     /// The location of code at `pc` in this mode. Bit 0 of `pc` is set if EPSR.T is *clear*.
@@ -80,4 +79,9 @@ impl BitOr for Mode {
     fn bitor(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
+}
+
+/// The manual's `ITAdvance`.
+pub(crate) fn advance(state: u8) -> u8 {
+    if state & 7 == 0 { 0 } else { state & 0xe0 | state << 1 & 0x1f }
 }

@@ -73,13 +73,13 @@ impl Extension {
     }
 
     /// FPSCR, as a core with every extension has it.
-    pub fn fpscr(&self) -> u32 {
+    pub(crate) fn fpscr(&self) -> u32 {
         let status = u32::from(self.nzcv.bits()) << 28 | u32::from(self.saturated) << 27;
         status | u32::from(self.ltpsize) << 16 | self.fp.control() | self.fp.flags()
     }
 
     /// Sets all of FPSCR.
-    pub fn set_fpscr(&mut self, fpscr: u32) {
+    pub(crate) fn set_fpscr(&mut self, fpscr: u32) {
         self.nzcv = Nzcv::from_bits((fpscr >> 28) as u8);
         self.saturated = fpscr >> 27 & 1 != 0;
         self.fp.set_control(fpscr);
@@ -89,13 +89,13 @@ impl Extension {
 
     /// VPR.
     #[inline(always)]
-    pub fn vpr(&self) -> u32 {
+    pub(crate) fn vpr(&self) -> u32 {
         self.vpr
     }
 
     /// Sets VPR.
     #[inline(always)]
-    pub fn set_vpr(&mut self, vpr: u32) {
+    pub(crate) fn set_vpr(&mut self, vpr: u32) {
         self.vpr = vpr & 0x00ff_ffff;
         self.set_ltpsize(self.ltpsize);
     }

@@ -3,8 +3,7 @@
 mod extension;
 
 pub use extension::Extension;
-pub(crate) use extension::NO_TAIL;
-pub(crate) use extension::{Q_SCRATCH, Q_ZERO};
+pub(crate) use extension::{NO_TAIL, Q_SCRATCH, Q_ZERO};
 use sim_core::flags::Nzcv;
 use sim_core::timing::Zoned;
 
@@ -36,9 +35,9 @@ pub struct Cpu {
     /// step with the program counter's.
     pub mode: Mode,
     /// The limit of the current stack.
-    pub stack_limit: u32,
+    pub(crate) stack_limit: u32,
     /// The address that an exclusive load has marked.
-    pub reservation: Option<u32>,
+    pub(crate) reservation: Option<u32>,
     /// Longer than a byte can index, so that handlers need no bounds checks.
     r: [u32; 256],
     /// The floating-point and vector registers.
@@ -89,13 +88,13 @@ impl Cpu {
     }
 
     /// APSR: N, Z, C, V, Q and GE.
-    pub fn apsr(&self) -> u32 {
+    pub(crate) fn apsr(&self) -> u32 {
         let ge: u32 = (0..4).map(|n| (self.ge >> (8 * n) & 1) << n).sum();
         u32::from(self.nzcv.bits()) << 28 | u32::from(self.saturated) << 27 | ge << 16
     }
 
     /// Sets all of APSR.
-    pub fn set_apsr(&mut self, apsr: u32) {
+    pub(crate) fn set_apsr(&mut self, apsr: u32) {
         self.nzcv = Nzcv::from_bits((apsr >> 28) as u8);
         self.saturated = apsr >> 27 & 1 != 0;
         self.ge = (0..4).map(|n| (apsr >> (16 + n) & 1) * (0xff << (8 * n))).sum();

@@ -21,7 +21,7 @@ impl Opcode {
     }
 
     /// Whether this is one of the narrow instructions that set the flags only outside IT blocks.
-    pub fn sets_flags_outside_it(self) -> bool {
+    pub(crate) fn sets_flags_outside_it(self) -> bool {
         self.has_flag(table::FLAG_S)
     }
 

@@ -1,7 +1,7 @@
 //! Operands that are more than a bit field. The overlay gathers the bits that each function takes.
 
 /// The manual's `T32ExpandImm` of `i:imm3:imm8`.
-pub(super) fn expand_immediate(bits: i64) -> i64 {
+pub(crate) fn expand_immediate(bits: i64) -> i64 {
     let byte = bits & 0xff;
     match bits >> 8 {
         0 => byte,

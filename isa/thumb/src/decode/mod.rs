@@ -32,11 +32,12 @@ mod table {
     include!(concat!(env!("OUT_DIR"), "/opcodes.rs"));
 }
 
+use std::sync::LazyLock;
+
 use crate::features::Features;
 use opcode::readings;
 pub use opcode::{Instruction, Opcode};
 pub use registers::{ImplicitRegister, RegisterClass, RegisterFile};
-use std::sync::LazyLock;
 
 /// An explicit operand of an [`Opcode`].
 pub type Operand = sim_table::Operand<RegisterClass>;

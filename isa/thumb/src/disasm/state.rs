@@ -1,6 +1,7 @@
 //! The IT or VPT block that an instruction is in.
 
 use crate::decode::Instruction;
+use crate::mode::advance;
 
 /// What earlier instructions say about the next one. The default is outside any block.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -40,9 +41,4 @@ impl State {
     pub(super) fn vector_suffix(self) -> &'static str {
         if self.vpt & 15 == 0 { "" } else { ["t", "e"][usize::from(self.vpt >> 4 & 1)] }
     }
-}
-
-/// The manual's `ITAdvance`.
-fn advance(state: u8) -> u8 {
-    if state & 7 == 0 { 0 } else { state & 0xe0 | state << 1 & 0x1f }
 }

@@ -40,13 +40,12 @@ impl Costs {
     /// Appends an instruction's micro-ops. One that cannot run retires only if its condition fails.
     pub(crate) fn lower(
         &mut self,
-        processor: &Processor,
+        schedule: &Schedule,
         instruction: Option<Instruction>,
         address: u32,
         mode: Mode,
         uops: &mut Vec<Uop>,
     ) {
-        let schedule = processor.schedule();
         let Some(instruction) = instruction else {
             return schedule.pack(&Dataflow::default(), Traits::default(), &Cost::default(), uops);
         };

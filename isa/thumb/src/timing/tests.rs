@@ -36,7 +36,8 @@ fn every_opcode_has_room_for_its_registers() {
             let instruction =
                 Instruction { opcode, word: opcode.value() | free_bits & !opcode.mask() };
             let mut uops = Vec::new();
-            costs.lower(&processor, Some(instruction), 0, Mode::default().with_it(0x08), &mut uops);
+            let mode = Mode::default().with_it(0x08);
+            costs.lower(processor.schedule(), Some(instruction), 0, mode, &mut uops);
             assert!((1..=4).contains(&uops.len()), "{opcode:?}");
         }
     }

@@ -1,8 +1,6 @@
-//! Moves, arithmetic, logic, shifts and conditional selects.
+//! Moves, arithmetic, logic and shifts by a constant.
 //!
 //! Their many encodings are read into one [`Data`], which then picks the handler.
-
-use std::hint::select_unpredictable;
 
 use sim_core::exec::Frequent;
 use sim_core::flags::Nzcv;
@@ -10,13 +8,13 @@ use sim_core::word::{add_with_carry, as_rotation, subtract};
 
 use super::operand::{
     ASR, Form, Immediate, LSL, LSR, Masked, ROR, Register, Rotated, Rrx, Shifted, Source,
-    decode_shift, expand_immediate, shift_c,
+    decode_shift, expand_immediate,
 };
-use super::{registers, shift_amount};
+use super::{registers, set_logical_flags, shift_amount};
 use crate::cpu::{Cpu, Operands, PC, SCRATCH, SP, ZERO};
 use crate::semantics::branch::{by_register, follow_pc, reading_pc};
 use crate::semantics::stack::{writing_back, writing_sp};
-use crate::semantics::{Action, Family, Fields, family, with_condition, with_constant, with_type};
+use crate::semantics::{Action, Family, Fields, family, with_constant, with_type};
 
 const DATA: Family = family(
     "t2{AND,BIC,ORR,ORN,EOR,TST,TEQ,ADD,ADC,SUB,SBC,RSB,CMP}r{i,r,s} t2CMN{ri,zrr,zrs} \
@@ -28,12 +26,10 @@ const DATA: Family = family(
 
 pub(super) const FAMILIES: &[Family] = &[
     DATA,
-    family("{t,t2}{LSL,LSR,ASR}rr tROR t2RORrr", shift_by_register),
     family("t2MOVTi16", |i| {
         let o = Operands { imm: imm16(i) << 16, ..registers(i) };
         Action::compute(o, |cpu, o| cpu.set_r(o.d, cpu.r(o.d) & 0xffff | o.imm))
     }),
-    family("t2CS{EL,INC,INV,NEG}", select),
     family("t2CLRM", |i| Action::compute(Operands { imm: i.bits(15, 0), ..Operands::NONE }, clear)),
 ];
 
@@ -262,26 +258,17 @@ fn process<const OPERATION: u8, S: Source, const FLAGS: bool>(cpu: &mut Cpu, o: 
     }
 }
 
-#[inline(always)]
-pub(super) fn set_logical_flags(cpu: &mut Cpu, result: u32, carry: Option<bool>) {
-    (cpu.nzcv.n, cpu.nzcv.z) = (result >> 31 != 0, result == 0);
-    if let Some(carry) = carry {
-        cpu.nzcv.c = carry;
-    }
-}
-
 /// The operands of a subtraction that sets the flags, whose second is Rm or'ed with `imm`.
 pub(in crate::semantics) fn comparison(i: Fields<'_>) -> Option<Operands> {
     let data = DATA.has(i.name()).then(|| Data::of(i))?;
     (data.operation == SUB && data.sets_flags && data.is_plain()).then_some(data.o)
 }
 
-/// A move, an addition or a subtraction in an IT block. Compilers make these of the branches that
-/// are hardest to predict, so the host must not branch on them either.
-pub(in crate::semantics) fn conditional(i: Fields<'_>, condition: u8) -> Option<Action> {
+/// The operands of a move, an addition or a subtraction that sets no flags, as
+/// Rn + (Rm ^ `extra`) + `imm`.
+pub(super) fn as_sum(i: Fields<'_>) -> Option<Operands> {
     let data = DATA.has(i.name()).then(|| Data::of(i))?;
     let Operands { n, imm, .. } = data.o;
-    // The result is Rn + (Rm ^ extra) + imm.
     let (extra, imm) = match data.operation {
         _ if data.sets_flags || !data.is_plain() => return None,
         MOV | ADD => (0, imm),
@@ -289,55 +276,7 @@ pub(in crate::semantics) fn conditional(i: Fields<'_>, condition: u8) -> Option<
         ORN if n == ZERO => (u32::MAX, imm.wrapping_neg()),
         _ => return None,
     };
-    let o = Operands { a: data.o.d, imm, extra, ..data.o };
-    Some(with_condition!(C = condition, Action::compute(o, choose::<C>)))
-}
-
-/// Rn + (Rm ^ `extra`) + `imm` if the condition holds, and otherwise Ra.
-#[inline(always)]
-fn choose<const CONDITION: u8>(cpu: &mut Cpu, o: &Operands) {
-    let sum = cpu.r(o.n).wrapping_add(cpu.r(o.m) ^ o.extra).wrapping_add(o.imm);
-    cpu.set_r(o.d, select_unpredictable(cpu.nzcv.holds(CONDITION), sum, cpu.r(o.a)));
-}
-
-fn select(i: Fields<'_>) -> Action {
-    let Operands { d, n, m, .. } = registers(i);
-    let o = match i.r(4) {
-        14.. => Operands { d, n, ..Operands::NONE },
-        _ => {
-            let extra = i.bits(13, 13).wrapping_neg();
-            Operands { d, a: n, m, imm: i.bits(12, 12), extra, ..Operands::NONE }
-        }
-    };
-    with_condition!(C = i.r(4) ^ 1, Action::compute(o, choose::<C>))
-}
-
-fn shift_by_register(i: Fields<'_>) -> Action {
-    #[inline(always)]
-    fn run<const KIND: u8, const FLAGS: bool>(cpu: &mut Cpu, o: &Operands) {
-        let amount = cpu.r(o.m) as u8;
-        let (result, carry) =
-            shift_c(cpu.r(o.n), KIND, if KIND == ROR { amount } else { amount.min(33) });
-        cpu.set_r(o.d, result);
-        if FLAGS {
-            set_logical_flags(
-                cpu,
-                result,
-                Some(select_unpredictable(amount == 0, cpu.nzcv.c, carry)),
-            );
-        }
-    }
-
-    let (o, kind, sets_flags) = if i.is_wide() {
-        (registers(i), i.bits(22, 21), i.bit(20))
-    } else {
-        let o = Operands { d: i.low(0), n: i.low(0), m: i.low(3), ..Operands::NONE };
-        (o, i.bits(9, 6) - 2, !i.mode.in_it_block())
-    };
-    with_constant!(KIND: u8 = kind, [0, 1, 2; 3], match sets_flags {
-        true => Action::compute(o, run::<KIND, true>),
-        false => Action::compute(o, run::<KIND, false>),
-    })
+    Some(Operands { imm, extra, ..data.o })
 }
 
 fn clear(cpu: &mut Cpu, o: &Operands) {

@@ -2,8 +2,7 @@
 
 use sim_core::lanes::Lane;
 
-use super::data::set_logical_flags;
-use super::registers;
+use super::{registers, set_logical_flags};
 use crate::cpu::{Cpu, Operands};
 use crate::semantics::{Action, Family, Fields, family};
 use crate::{Mode, Trap};

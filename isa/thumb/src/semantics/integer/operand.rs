@@ -1,6 +1,7 @@
 //! The second operand of data processing, with the carry that its shift gives.
 
 use crate::cpu::{Cpu, Operands};
+use crate::decode::immediates;
 
 /// The kinds of shift, as encodings number them.
 pub(super) const LSL: u8 = 0;
@@ -113,10 +114,8 @@ pub(super) fn decode_shift(kind: u8, amount: u8) -> (Form, u8) {
     }
 }
 
-/// The manual's `ThumbExpandImm`: the form, and the value.
+/// The manual's `T32ExpandImm`: the form, and the value.
 pub(super) fn expand_immediate(imm12: u32) -> (Form, u32) {
-    match [1, 0x0001_0001, 0x0100_0100, 0x0101_0101].get(imm12 as usize >> 8) {
-        Some(copies) => (Form::Immediate, (imm12 & 0xff) * copies),
-        None => (Form::Rotated, (imm12 & 0x7f | 0x80).rotate_right(imm12 >> 7)),
-    }
+    let form = if imm12 >> 10 == 0 { Form::Immediate } else { Form::Rotated };
+    (form, immediates::expand_immediate(imm12.into()) as u32)
 }
