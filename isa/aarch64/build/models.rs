@@ -37,9 +37,24 @@ pub fn write() -> io::Result<()> {
         let text = expand(file, &values)?;
         *list += &format!("Source {{ name: {name:?}, text: {text:?} }},\n");
     }
+    check_listed(&main)?;
     let count = main.lines().count();
     let out = env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR for build scripts");
     fs::write(Path::new(&out).join("models.rs"), format!("(&[\n{main}{others}], {count})"))
+}
+
+/// Refuses a model file that is not in `list`, since it would be left out without a word.
+fn check_listed(list: &str) -> io::Result<()> {
+    for entry in fs::read_dir("models")? {
+        let file = entry?.file_name();
+        if let Some(name) = file.to_str().and_then(|file| file.strip_suffix(".toml"))
+            && !list.contains(&format!("name: {name:?},"))
+        {
+            let message = format!("{name}.toml needs a row of its bare name in models/cpus.txt");
+            return Err(io::Error::other(message));
+        }
+    }
+    Ok(())
 }
 
 /// A file of `models/` with each `#include PART KEY=VALUE...` and `${key}` replaced. A line with

@@ -113,7 +113,7 @@ impl Cpu {
 
     /// Writes the low bytes of a vector register, and clears the rest.
     #[inline(always)]
-    pub fn set_v<T: Pod>(&mut self, register: u8, value: T) {
+    pub(crate) fn set_v<T: Pod>(&mut self, register: u8, value: T) {
         const { assert!(size_of::<T>() <= 8 || size_of::<T>() == size_of::<Vector>()) };
         let bytes = bytemuck::bytes_of(&value);
         self.z[usize::from(register)] = bytemuck::try_cast(value).unwrap_or_else(|_| {

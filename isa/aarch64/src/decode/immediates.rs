@@ -2,7 +2,7 @@
 
 /// The manual's `DecodeBitMasks`: the value of a logical immediate `N:immr:imms` in a register of
 /// `width` bits (32 or 64), or `None` if the encoding is reserved.
-pub fn bitmask(encoded: i64, width: u32) -> Option<u64> {
+pub(crate) fn bitmask(encoded: i64, width: u32) -> Option<u64> {
     let (n, immr, imms) = (encoded >> 12 & 1, encoded >> 6 & 63, encoded & 63);
     let size = 1_u32 << (n << 6 | !imms & 63).checked_ilog2()?;
     let (ones, rotation) = (imms as u32 % size + 1, immr as u32 % size);

@@ -25,7 +25,7 @@ mod table {
 }
 
 use crate::features::Features;
-pub use immediates::bitmask;
+pub(crate) use immediates::bitmask;
 use opcode::readings;
 pub use opcode::{Instruction, Opcode};
 pub use registers::{ImplicitRegister, RegisterClass, RegisterFile};

@@ -57,10 +57,7 @@ static FAMILIES: Families<Bind> = Families::new(&[
 
 /// Finds an opcode's family. It searches, so keep the answer.
 pub(crate) fn binder(opcode: Opcode) -> Option<Bind> {
-    if why_unsupported(opcode).is_some() {
-        return None;
-    }
-    FAMILIES.find(opcode.name())
+    FAMILIES.find(opcode.name()).filter(|_| why_unsupported(opcode).is_none())
 }
 
 #[cfg(test)]
