@@ -3,12 +3,12 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
-use std::ops::ControlFlow;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
 use std::path::Path;
+use std::process::Stdio;
 
-use sim_iss::{Debugging, Endpoint, Listener, Machine};
+use sim_test_support::binary::command;
 use sim_test_support::project_file;
 use tempfile::TempDir;
 
@@ -32,14 +32,15 @@ fn session(script: impl FnOnce(&mut Client)) {
     let folder = tempfile::tempdir().unwrap();
     let [socket, sysroot] = ["socket", "sysroot"].map(|name| folder.path().join(name));
     fs::create_dir(&sysroot).unwrap();
-    let listener = Listener::bind(&Endpoint::Socket(socket.clone())).unwrap();
-    let server = std::thread::spawn(move || {
-        let builder = Machine::builder(project_file(GUEST)).sysroot(sysroot).isolate(true);
-        let mut machine = builder.max_instructions(1000).build().unwrap();
-        machine.debug(Debugging::new(listener), |_| ControlFlow::Continue(()));
-    });
+    let mut sim = command(&["run", GUEST, "--isolate", "--max-instructions=1000", "--sysroot"]);
+    let mut sim =
+        sim.arg(sysroot).arg("--gdb").arg(&socket).stderr(Stdio::piped()).spawn().unwrap();
+    let mut messages = BufReader::new(sim.stderr.take().unwrap()).lines();
+    assert_eq!(messages.next().unwrap().unwrap(), "sim: waiting for a debugger");
     script(&mut Client { link: BufReader::new(UnixStream::connect(socket).unwrap()), folder });
-    server.join().unwrap();
+    let messages: Vec<_> = messages.map(Result::unwrap).collect();
+    assert!(!messages.iter().any(|line| line.contains("panicked")), "{messages:?}");
+    sim.wait().unwrap();
 }
 
 impl Client {

@@ -100,10 +100,13 @@ impl Options {
                 "sim: waiting for a debugger\n  gdb:  {gdb}\n  lldb: {lldb}"
             ));
         }
-        let debugging = Debugging::new(listener).report(|stats| {
-            anstream::adapter::strip_str(report::Report(stats).to_string().trim()).to_string()
-        });
-        Ok(Some(self.history.into_iter().fold(debugging, Debugging::history)))
+        Ok(Some(Debugging {
+            listener,
+            history: self.history.unwrap_or(Size::new(1 << 30)),
+            report: |stats| {
+                anstream::adapter::strip_str(report::Report(stats).to_string().trim()).to_string()
+            },
+        }))
     }
 
     pub fn builder(&self, program: &Path) -> Result<Builder> {

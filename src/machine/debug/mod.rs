@@ -26,27 +26,11 @@ use crate::Stats;
 /// How [`Machine::debug`] serves a debugger.
 #[must_use]
 pub struct Debugging {
-    listener: Listener,
-    history: Size,
-    report: fn(&Stats) -> String,
-}
-
-impl Debugging {
-    /// With 1 GiB of history, and `monitor stats` in JSON.
-    pub fn new(listener: Listener) -> Self {
-        let report = |stats: &Stats| serde_json::to_string_pretty(stats).unwrap_or_default();
-        Self { listener, history: Size::new(1 << 30), report }
-    }
-
-    /// Sets about how much memory history may take. The oldest is dropped.
-    pub fn history(self, history: Size) -> Self {
-        Self { history, ..self }
-    }
-
-    /// Sets what `monitor stats` prints.
-    pub fn report(self, report: fn(&Stats) -> String) -> Self {
-        Self { report, ..self }
-    }
+    pub listener: Listener,
+    /// About how much memory history may take. The oldest is dropped.
+    pub history: Size,
+    /// What `monitor stats` prints.
+    pub report: fn(&Stats) -> String,
 }
 
 struct Debugger<'a, 'b> {
