@@ -2,52 +2,52 @@
 //!
 //! `*` is any text, `?` is any one character, and `{a,b}` is either. Braces do not nest.
 
-/// Whether the whole of `name` matches.
+/// A bit for each length of the start of a name that the pattern so far can match. Following all
+/// at once, with no backtracking, keeps the time linear in the pattern.
+type Ends = u128;
+
+/// Whether the whole of `name` matches. No opcode's name is too long to, at 127 bytes.
 pub fn matches(pattern: &str, name: &str) -> bool {
-    bytes_match(pattern.as_bytes(), name.as_bytes())
+    let name = name.as_bytes();
+    name.len() < Ends::BITS as usize && advance(pattern.as_bytes(), name, 1) >> name.len() == 1
 }
 
-/// Refuses a pattern that is malformed, or so involved that matching it could take long.
+/// Refuses a pattern that is malformed.
 pub fn check(pattern: &str) -> Result<(), String> {
     let braces: String = pattern.matches(['{', '}']).collect();
     if braces != "{}".repeat(braces.len() / 2) {
         return Err(format!("the braces of `{pattern}` must pair up, and may not nest"));
     }
-    let groups = pattern.split('{').skip(1).map(|group| group.split(',').count());
-    if pattern.matches('*').count() > 3 || groups.fold(1, usize::saturating_mul) > 4096 {
-        return Err(format!("`{pattern}` may have three stars and 4096 combinations"));
-    }
     Ok(())
 }
 
-fn bytes_match(mut pattern: &[u8], mut name: &[u8]) -> bool {
-    loop {
-        match (pattern, name) {
-            ([], _) => return name.is_empty(),
-            ([b'*', rest @ ..], _) => {
-                return (0..=name.len()).any(|skip| bytes_match(rest, &name[skip..]));
+fn advance(mut pattern: &[u8], name: &[u8], mut ends: Ends) -> Ends {
+    while let Some((&wanted, rest)) = pattern.split_first().filter(|_| ends != 0) {
+        pattern = rest;
+        ends = match wanted {
+            b'*' => (Ends::MAX << ends.trailing_zeros()) & (Ends::MAX >> (127 - name.len())),
+            b'{' => {
+                let Some(end) = rest.iter().position(|&byte| byte == b'}') else { return 0 };
+                pattern = &rest[end + 1..];
+                let choices = rest[..end].split(|&byte| byte == b',');
+                choices.fold(0, |all, choice| all | advance(choice, name, ends))
             }
-            ([b'{', inside @ ..], _) => {
-                let Some(end) = inside.iter().position(|&byte| byte == b'}') else { return false };
-                return inside[..end].split(|&byte| byte == b',').any(|choice| {
-                    if choice.contains(&b'*') {
-                        return bytes_match(&[choice, &inside[end + 1..]].concat(), name);
-                    }
-                    let (start, tail) = name.split_at(choice.len().min(name.len()));
-                    start.len() == choice.len()
-                        && choice
-                            .iter()
-                            .zip(start)
-                            .all(|(wanted, found)| wanted == found || *wanted == b'?')
-                        && bytes_match(&inside[end + 1..], tail)
-                });
-            }
-            ([wanted, rest @ ..], [found, tail @ ..]) if wanted == found || *wanted == b'?' => {
-                (pattern, name) = (rest, tail);
-            }
-            _ => return false,
-        }
+            _ => after_byte(wanted, name, ends),
+        };
     }
+    ends
+}
+
+fn after_byte(wanted: u8, name: &[u8], mut ends: Ends) -> Ends {
+    let mut after = 0;
+    while ends != 0 {
+        let end = ends.trailing_zeros();
+        if name.get(end as usize).is_some_and(|&found| wanted == found || wanted == b'?') {
+            after |= 2 << end;
+        }
+        ends &= ends - 1;
+    }
+    after
 }
 
 #[cfg(test)]
@@ -61,5 +61,13 @@ mod tests {
         assert!(matches("{LD*,ST}_POST", "LD1i8_POST") && !matches("{LD*,ST}_POST", "ST1_POST"));
         assert!(!matches("ADD", "ADDP") && !matches("ADD?", "ADD") && !matches("{A,B", "A"));
         assert!(check("{A,{B,C}}").is_err() && check("A}").is_err() && check("{A,B}*{C}").is_ok());
+    }
+
+    /// Backtracking would try 2⁶⁴ combinations.
+    #[test]
+    fn choices_do_not_multiply() {
+        let involved = "{,*}".repeat(64);
+        assert!(!matches(&format!("{involved}!"), "ADDWrs"));
+        assert!(matches(&format!("A{involved}W{involved}s"), "ADDWrs"));
     }
 }
