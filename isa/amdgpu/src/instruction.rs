@@ -88,6 +88,7 @@ pub struct Instruction {
     pub(crate) size: usize,
     pub(crate) operands: ArrayVec<Operand, 16>,
     pub(crate) modifiers: ArrayVec<Modifier, 12>,
+    /// The place among the operands where the second half of a dual instruction starts.
     pub(crate) second: Option<usize>,
 }
 
@@ -105,16 +106,6 @@ impl Instruction {
     /// Its operands, in the order of the text. Each register of an image's address is one.
     pub fn operands(&self) -> &[Operand] {
         &self.operands
-    }
-
-    /// The place among the operands where the second half of a dual instruction starts.
-    pub fn second_half(&self) -> Option<usize> {
-        self.second
-    }
-
-    /// All the modifiers of its opcode, also those that the text leaves out as defaults.
-    pub fn modifiers(&self) -> &[Modifier] {
-        &self.modifiers
     }
 
     /// The value of a modifier, if its opcode has that one.

@@ -6,7 +6,7 @@ include!(concat!(env!("OUT_DIR"), "/field.rs"));
 
 impl Field {
     /// Its name, in lower case.
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         FIELD_NAMES[self as usize]
     }
 }

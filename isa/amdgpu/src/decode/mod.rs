@@ -19,7 +19,8 @@ pub const LONGEST: usize = 20;
 const SIZES: [usize; 4] = [16, 12, 8, 4];
 
 /// The tables of a family, in the order in which they are tried: its own before those that it
-/// inherits. `Gfx8` has most of gfx9 too, and `Gfx9` only what that left over. A GPU that lacks an opcode of one of them is not in that opcode's row.
+/// inherits. `Gfx8` has most of gfx9 too, and `Gfx9` only what that left over. A GPU that lacks
+/// an opcode of one of them is not in that opcode's row.
 fn tables(family: Family) -> &'static [Table] {
     use Table::*;
     match family {

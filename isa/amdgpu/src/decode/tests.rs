@@ -111,7 +111,7 @@ fn a_lane_mask_is_as_wide_as_the_wave() {
 fn a_dual_instruction_has_two_halves() {
     let dual = read("gfx1100", "0105c2c8040e020000002041").unwrap();
     let text = "v_dual_mul_f32 v0, v1, v2 :: v_dual_fmaak_f32 v3, s4, v7, 0x41200000";
-    assert_eq!((&*dual.to_string(), dual.size(), dual.second_half()), (text, 12, Some(3)));
+    assert_eq!((&*dual.to_string(), dual.size(), dual.second), (text, 12, Some(3)));
 }
 
 #[test]

@@ -64,7 +64,7 @@ impl Descriptor {
     }
 
     /// Whether it needs an amount of stack that the compiler could not bound.
-    pub fn uses_dynamic_stack(&self) -> bool {
+    pub(super) fn uses_dynamic_stack(&self) -> bool {
         self.bits(PROPERTIES, 11, 1) == 1
     }
 
@@ -82,7 +82,7 @@ impl Descriptor {
     }
 
     /// Whether a work-group may spread over both compute units of a work-group processor.
-    pub fn is_wgp_mode(&self) -> bool {
+    pub(super) fn is_wgp_mode(&self) -> bool {
         self.gpu.generation() >= 10 && self.bits(RSRC1, 29, 1) == 1
     }
 
