@@ -1,18 +1,30 @@
-//! What the tables of a model must have in common.
+//! The checks of a model that go beyond single keys.
 
 use toml::Spanned;
 
-use super::{Model, ModelError, PipelineKind, Size, Source, VECTOR_BYTES, Ways};
+use super::{Model, ModelError, PipelineKind, Size, Source, VECTOR_BYTES, Vocabulary, Ways};
+use crate::pattern;
 
 const LARGEST_CACHE: u64 = 256 << 20;
 /// The smallest line that a cache can have.
 const SMALLEST_LINE: u64 = 32;
+const MOST_RULES: usize = 4096;
+/// A micro-op has a byte for the number of its fusion, and zero is none.
+const MOST_FUSIONS: usize = 255;
 
 pub(super) fn check(model: &Model, source: Source<'_>) -> Result<(), ModelError> {
     check_tables(model, source)?;
     check_caches(model, source)?;
     if model.kind() == PipelineKind::OutOfOrder && model.pipeline.window.is_none() {
-        return Err(source.error("an out-of-order [pipeline] needs a `window`"));
+        let message = "an out-of-order [pipeline] needs a `window`";
+        return Err(source.error_at(model.pipeline.kind.span(), message));
+    }
+    if let Some(extra) = model.rules.get(MOST_RULES) {
+        return Err(source.error_at(extra.span(), format!("there may be {MOST_RULES} rules")));
+    }
+    if let Some(extra) = model.fusion.get(MOST_FUSIONS) {
+        let message = format!("there may be {MOST_FUSIONS} fusions");
+        return Err(source.error_at(extra.first.span(), message));
     }
     check_queues(model, source)?;
     for rule in model.rules.iter().chain([&model.default]) {
@@ -27,6 +39,28 @@ pub(super) fn check(model: &Model, source: Source<'_>) -> Result<(), ModelError>
             continue;
         };
         return Err(source.error_at(rule.span(), message));
+    }
+    Ok(())
+}
+
+/// Refuses a pattern that matches no opcode. It tries them all, which takes a moment.
+pub(super) fn check_patterns(
+    model: &Model,
+    source: Source<'_>,
+    vocabulary: Vocabulary,
+) -> Result<(), ModelError> {
+    let rules = model.rules.iter().map(|rule| (rule.span(), &rule.get_ref().opcodes));
+    let pairs = model.fusion.iter().flat_map(|fusion| [&fusion.first, &fusion.second]);
+    for (span, opcodes) in rules.chain(pairs.map(|it| (it.span(), it.get_ref()))) {
+        if opcodes.iter().next().is_none() {
+            return Err(source.error_at(span, "no opcodes are given"));
+        }
+        for wanted in opcodes.iter() {
+            pattern::check(wanted).map_err(|why| source.error_at(span.clone(), why))?;
+            if !(vocabulary.has_opcode)(wanted) {
+                return Err(source.error_at(span, format!("no opcode matches `{wanted}`")));
+            }
+        }
     }
     Ok(())
 }

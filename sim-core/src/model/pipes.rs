@@ -4,9 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use super::tables::PipeNames;
+use super::{ModelError, Source};
+
 /// What a name in `[pipes]` stands for.
 #[derive(Clone, Debug, Deserialize)]
-#[serde(untagged, expecting = "expected a number of pipes, or a list of the names of pipes")]
+#[serde(untagged, expecting = "expected from 1 to 32 pipes, or a list of the names of pipes")]
 pub enum PipeDefinition {
     /// So many pipes that are alike.
     Units(u8),
@@ -45,11 +48,11 @@ impl Pipes {
 
         let (mut masks, mut used) = (BTreeMap::new(), 0);
         for (_, name, count) in units {
-            if count == 0 || used + count > u32::BITS {
-                return Err((
-                    name,
-                    format!("`{name}` needs a pipe, and a core has at most 32 in all"),
-                ));
+            if count == 0 {
+                return Err((name, format!("`{name}` needs a pipe")));
+            }
+            if used + count > u32::BITS {
+                return Err((name, "a core has at most 32 pipes, with its table's".to_owned()));
             }
             masks.insert(name.to_owned(), u32::MAX >> (32 - count) << used);
             used += count;
@@ -77,7 +80,12 @@ impl Pipes {
         self.0.iter().map(|(name, &mask)| (name.as_str(), mask))
     }
 
-    pub fn union(&self, names: &[String]) -> Result<u32, String> {
+    /// The pipes that a list in `source` names.
+    pub fn mask(&self, names: &PipeNames, source: Source<'_>) -> Result<u32, ModelError> {
+        self.union(names.get_ref()).map_err(|why| source.error_at(names.span(), why))
+    }
+
+    fn union(&self, names: &[String]) -> Result<u32, String> {
         names.iter().try_fold(0, |mask, name| Ok(mask | self.named(name)?))
     }
 }

@@ -1,8 +1,8 @@
 //! The CPU models, and the tables under them.
 
-use std::sync::Arc;
-
-use sim_core::model::{Catalogue, Heading, ModelError, PipelineKind, Schedule, Source, Vocabulary};
+use sim_core::model::{
+    self, Catalogue, FeatureSet, Heading, ModelError, PipelineKind, Schedule, Source, Vocabulary,
+};
 use sim_core::pattern;
 
 use super::predicates;
@@ -51,54 +51,59 @@ pub fn first_cpu_with(opcode: Opcode) -> Option<&'static str> {
     CATALOGUE.models.iter().find(has_it).map(|source| source.name)
 }
 
-/// A CPU: what it can run, and how fast.
+impl FeatureSet for Features {
+    const CATALOGUE: Catalogue = CATALOGUE;
+    type Unknown = UnknownFeature;
+
+    fn enable(&mut self, name: &str) -> Result<(), UnknownFeature> {
+        Features::enable(self, name)
+    }
+
+    fn disable(&mut self, name: &str) -> Result<(), UnknownFeature> {
+        Features::disable(self, name)
+    }
+}
+
+/// A CPU: what it can run, how fast, and what it tells a guest about itself.
 pub struct Processor {
-    schedule: Arc<Schedule>,
+    base: model::Processor<Features>,
     identity: Identity,
 }
 
 impl Processor {
     /// Reads one of [`MODELS`] or [`OTHER_MODELS`].
     pub fn built_in(source: Source<'static>) -> Self {
-        let schedule = CATALOGUE.read_trusted(source);
-        schedule.and_then(|it| Self::new(it, source)).expect("the built-in models are tested")
+        Self::new(model::Processor::built_in(source))
     }
 
     /// Reads a model file.
     pub fn parse(source: Source<'_>) -> Result<Self, ModelError> {
-        Self::new(CATALOGUE.read(source)?, source)
+        model::Processor::parse(source).map(Self::new)
     }
 
-    fn new(schedule: Schedule, source: Source<'_>) -> Result<Self, ModelError> {
-        let model = schedule.model();
-        let mut features = Features::default();
-        for name in &model.features {
-            features.enable(name.get_ref()).map_err(|error| source.error_at(name.span(), error))?;
-        }
-        let identity = Identity::new(features, model.id, model.line());
+    fn new(base: model::Processor<Features>) -> Self {
+        let model = base.schedule().model();
+        let identity = Identity::new(*base.features(), model.id, model.line());
         let identity =
             model.vector_length.map_or(identity, |bits| identity.with_vector_length(bits.get()));
-        Ok(Self { schedule: schedule.into(), identity })
+        Self { base, identity }
     }
 
     /// Applies a modifier of `-mcpu`, such as `dotprod` or `nosve`.
     pub fn modify(&mut self, modifier: &str) -> Result<(), UnknownFeature> {
-        let mut features = *self.identity.features();
-        if let Err(unknown) = features.enable(modifier) {
-            features.disable(modifier.strip_prefix("no").ok_or(unknown)?)?;
-        }
-        self.identity = self.identity.with_features(features);
+        self.base.modify(modifier)?;
+        self.identity = self.identity.with_features(*self.base.features());
         Ok(())
     }
 
     /// The same CPU with Z registers of so many bits. Its costs stay as they are.
     pub fn with_vector_length(&self, bits: u64) -> Self {
-        Self { schedule: self.schedule.clone(), identity: self.identity.with_vector_length(bits) }
+        Self { base: self.base.clone(), identity: self.identity.with_vector_length(bits) }
     }
 
     /// Its costs, and the model that they come from.
     pub fn schedule(&self) -> &Schedule {
-        &self.schedule
+        self.base.schedule()
     }
 
     /// Its features, and what a guest can learn of them.

@@ -41,7 +41,8 @@ impl Config {
     pub fn new(processor: &Processor) -> Self {
         let has = |name| processor.features().has(name);
         let only = |name, bits: u32| if has(name) { bits } else { 0 };
-        let (model, costs) = (processor.schedule().model(), processor.exceptions());
+        let model = processor.schedule().model();
+        let costs = model.exceptions.expect("a microcontroller's model has them");
         let ccsidr = |size: &Size, ways: Ways| {
             let sets = (size.bytes() / CACHE_LINE / u64::from(ways.get())).clamp(1, 1 << 15) as u32;
             0xf000_0001 | (sets - 1) << 13 | (ways.get() - 1) << 3

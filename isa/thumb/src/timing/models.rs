@@ -1,8 +1,6 @@
 //! The CPU models.
 
-use sim_core::model::{
-    Catalogue, Exceptions, ModelError, PipelineKind, Schedule, Source, Vocabulary,
-};
+use sim_core::model::{self, Catalogue, FeatureSet, PipelineKind, Source, Vocabulary};
 use sim_core::pattern;
 
 use super::predicates;
@@ -26,54 +24,17 @@ pub const CATALOGUE: Catalogue = Catalogue {
 };
 
 /// A CPU: what it can run, and how fast.
-pub struct Processor {
-    schedule: Schedule,
-    features: Features,
-}
+pub type Processor = model::Processor<Features>;
 
-impl Processor {
-    /// Reads one of [`MODELS`].
-    pub fn built_in(source: Source<'static>) -> Self {
-        let schedule = CATALOGUE.read_trusted(source);
-        schedule.and_then(|it| Self::new(it, source)).expect("the built-in models are tested")
+impl FeatureSet for Features {
+    const CATALOGUE: Catalogue = CATALOGUE;
+    type Unknown = UnknownFeature;
+
+    fn enable(&mut self, name: &str) -> Result<(), UnknownFeature> {
+        Features::enable(self, name)
     }
 
-    /// The one of [`MODELS`] with this name.
-    pub fn named(name: &str) -> Option<Self> {
-        MODELS.iter().find(|model| model.name == name).copied().map(Self::built_in)
-    }
-
-    /// Reads a model file.
-    pub fn parse(source: Source<'_>) -> Result<Self, ModelError> {
-        Self::new(CATALOGUE.read(source)?, source)
-    }
-
-    fn new(schedule: Schedule, source: Source<'_>) -> Result<Self, ModelError> {
-        let mut features = Features::default();
-        for name in &schedule.model().features {
-            features.enable(name.get_ref()).map_err(|error| source.error_at(name.span(), error))?;
-        }
-        Ok(Self { schedule, features })
-    }
-
-    /// Applies a modifier of `-mcpu`, such as `pacbti` or `nomve`.
-    pub fn modify(&mut self, modifier: &str) -> Result<(), UnknownFeature> {
-        let Err(unknown) = self.features.enable(modifier) else { return Ok(()) };
-        self.features.disable(modifier.strip_prefix("no").ok_or(unknown)?)
-    }
-
-    /// Its costs, and the model that they come from.
-    pub fn schedule(&self) -> &Schedule {
-        &self.schedule
-    }
-
-    /// What it can run.
-    pub fn features(&self) -> &Features {
-        &self.features
-    }
-
-    /// What its exceptions cost.
-    pub fn exceptions(&self) -> Exceptions {
-        self.schedule.model().exceptions.expect("a microcontroller's model has them")
+    fn disable(&mut self, name: &str) -> Result<(), UnknownFeature> {
+        Features::disable(self, name)
     }
 }
