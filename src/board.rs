@@ -5,10 +5,8 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 use sim_core::model::Source;
-use sim_loader::{plain, printable};
+use sim_loader::{InputKind, plain, printable};
 use sim_thumb::system;
-
-use crate::cpu::read_description;
 
 /// The memory map and the devices around a Cortex-M. The default is Arm's Corstone-300. It is
 /// cheap to clone.
@@ -18,7 +16,7 @@ pub struct Board(pub(crate) Arc<system::Board>);
 impl Board {
     /// A board from a TOML file of at most 1 MiB.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
-        let (name, text) = (printable(path.as_ref()), read_description(path.as_ref(), "board")?);
+        let (name, text) = (printable(path.as_ref()), InputKind::BOARD.read_text(path.as_ref())?);
         let board = system::Board::parse(Source { name: &name, text: &text });
         Ok(Self(board.map_err(|error| anyhow!(plain(&error.to_string())))?.into()))
     }

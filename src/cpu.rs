@@ -1,32 +1,19 @@
 //! Choosing a CPU.
 
 use std::borrow::Cow;
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::{Map, Value};
 use sim_aarch64::timing as aarch64;
-use sim_core::model::{Frequency, Heading, Model, ModelError, Schedule, Size, Source};
+use sim_core::model::{Frequency, Heading, Model, ModelError, Schedule, Source};
 use sim_hexagon::timing as hexagon;
-use sim_loader::{GPU_NOT_EXECUTED, plain, printable};
+use sim_loader::{GPU_NOT_EXECUTED, InputKind, plain, printable};
 use sim_thumb::timing as thumb;
 
 use crate::gpu::{Gpu, is_gpu_name};
 use crate::hints::suggestion;
-
-const LARGEST_FILE: u64 = 1 << 20;
-
-/// Reads the TOML file of a model or a board, as `what` says.
-pub(crate) fn read_description(path: &Path, what: &str) -> Result<String> {
-    let (name, mut text) = (printable(path), String::new());
-    let read = File::open(path).and_then(|it| it.take(LARGEST_FILE + 1).read_to_string(&mut text));
-    let length = read.with_context(|| name.clone())?;
-    ensure!(length as u64 <= LARGEST_FILE, "{name}: a {what} may have {}", Size::new(LARGEST_FILE));
-    Ok(text)
-}
 
 /// The features and the costs of a CPU of some instruction set.
 #[derive(Clone)]
@@ -182,7 +169,7 @@ impl Cpu {
     /// A model from a TOML file of at most 1 MiB.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
         let name = printable(path.as_ref());
-        let text = read_description(path.as_ref(), "model")?;
+        let text = InputKind::MODEL.read_text(path.as_ref())?;
         let source = Source { name: &name, text: &text };
         let processor =
             Processor::parse(source).map_err(|error| anyhow!(plain(&error.to_string())))?;

@@ -7,10 +7,12 @@ pub(crate) fn nearest<T: AsRef<str>>(
     wanted: &str,
     known: impl IntoIterator<Item = T>,
 ) -> Option<T> {
-    let wanted = wanted.to_lowercase();
+    // The distance takes time and memory for each pair of letters, and either name may be a file's.
+    let start = |name: &str| name.chars().take(256).collect::<String>().to_lowercase();
+    let wanted = start(wanted);
     let distance = |name: &T| {
         let name = name.as_ref().to_lowercase();
-        (!name.contains(&wanted), strsim::damerau_levenshtein(&wanted, &name))
+        (!name.contains(&wanted), strsim::damerau_levenshtein(&wanted, &start(&name)))
     };
     known.into_iter().min_by_key(distance)
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, ensure};
 
 use crate::reader::{Reader, Source};
-use crate::{Elf, open_regular, plain, printable};
+use crate::{Elf, InputKind, open_regular, plain, printable};
 
 const THIN_MAGIC: &[u8] = b"!<thin>\n";
 
@@ -52,6 +52,7 @@ pub struct Archive {
 
 impl Archive {
     fn read(reader: Reader, path: &Path) -> Result<Self> {
+        InputKind::ARCHIVE.check_size(reader.size)?;
         let bytes = reader.read(0, reader.size, "the archive")?;
         let archive = goblin::archive::Archive::parse(&bytes)
             .map_err(|error| anyhow!("is a damaged archive: {}", plain(&error.to_string())))?;

@@ -1,5 +1,5 @@
 //! ELF files: segments, code sections, symbols, source lines and [offload bundles](Bundles), and a
-//! [linker](link).
+//! [linker](link). Every other [kind of input](InputKind) is read through here too.
 //!
 //! [`Elf::open`] reads only the headers that running needs, and checks them. Everything else is
 //! read when it is first asked for, so damage there cannot stop a program.
@@ -8,7 +8,9 @@ mod archive;
 mod attributes;
 mod borders;
 mod data;
+mod demangle;
 mod header;
+mod input;
 mod lines;
 pub mod link;
 mod offload;
@@ -18,13 +20,14 @@ mod sections;
 mod segments;
 mod symbol_table;
 mod symbols;
+mod text;
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use goblin::elf::header::{EI_ABIVERSION, EI_OSABI};
 
 pub use archive::{Archive, Unit};
@@ -32,6 +35,8 @@ pub use attributes::ArmAttributes;
 pub use data::DataObject;
 use header::Header;
 pub use header::{Architecture, Kind};
+pub use input::InputKind;
+use input::open_regular;
 use lines::Lines;
 pub use lines::{Frame, SourceLine};
 pub use offload::{BundleEntry, Bundles};
@@ -39,6 +44,7 @@ use reader::{Reader, Source};
 pub use sections::CodeSection;
 pub use segments::{ProgramHeaders, Segment};
 pub use symbols::{Symbol, Symbols};
+pub use text::{plain, printable};
 
 /// What is said wherever GPU code is given to be run.
 pub const GPU_NOT_EXECUTED: &str = "GPU code is decoded but not executed: use `sim disasm`";
@@ -147,30 +153,4 @@ impl Elf {
     fn lines(&self) -> Option<&Lines> {
         self.lines.get_or_init(|| Lines::read(self)).as_ref()
     }
-}
-
-/// Looks before it opens, because opening a FIFO would wait for a writer.
-fn open_regular(path: &Path) -> Result<File> {
-    let metadata = fs::metadata(path)?;
-    if metadata.is_dir() {
-        bail!("is a directory, not an ELF file");
-    }
-    if !metadata.is_file() {
-        bail!("is a pipe, socket or device, not a regular file");
-    }
-    Ok(File::open(path)?)
-}
-
-/// A path as text that cannot break a line or drive a terminal.
-pub fn printable(path: &Path) -> String {
-    plain(&path.to_string_lossy())
-}
-
-/// Text from a file or a guest, made unable to break a line or drive a terminal.
-pub fn plain(text: &str) -> String {
-    // A listing has a name on many of its lines. With no early exit, this test is vectorised.
-    if text.bytes().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~')) {
-        return text.to_owned();
-    }
-    text.replace(char::is_control, "\u{fffd}")
 }

@@ -6,8 +6,8 @@ use std::sync::Mutex;
 use addr2line::{Context, Location};
 use gimli::{Dwarf, EndianArcSlice, LittleEndian, SectionId};
 
+use crate::demangle::demangle;
 use crate::sections::Sections;
-use crate::symbols::demangle;
 use crate::{Elf, Kind};
 
 /// A place in a source file. It displays as `file:line`.

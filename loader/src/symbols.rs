@@ -7,6 +7,7 @@ use std::ops::Range;
 use goblin::elf::section_header::{SHT_DYNSYM, SHT_SYMTAB};
 use goblin::elf::sym::{STT_FUNC, STT_GNU_IFUNC, STT_NOTYPE, STT_OBJECT};
 
+use crate::demangle::demangle;
 use crate::sections::Sections;
 use crate::symbol_table::Entry;
 use crate::{Architecture, Elf, Kind};
@@ -57,15 +58,6 @@ impl Symbol {
 
     fn end(&self) -> u64 {
         self.address + self.size
-    }
-}
-
-pub(crate) fn demangle(name: &str) -> Cow<'_, str> {
-    // The C++ demangler also takes bare type codes, and would turn `f` into `float`.
-    if name.starts_with("_Z") || name.starts_with("_R") {
-        addr2line::demangle_auto(Cow::Borrowed(name), None)
-    } else {
-        Cow::Borrowed(name)
     }
 }
 

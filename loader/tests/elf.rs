@@ -114,10 +114,10 @@ fn sizes_in_headers_are_checked() {
 #[test]
 fn a_huge_file_is_not_read_whole() {
     let mut program = with_symbols();
-    program.sections[2][5] = 1 << 39;
+    program.sections[2][5] = 1 << 32;
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, program.bytes()).unwrap();
-    file.as_file().set_len(1 << 40).unwrap();
+    file.as_file().set_len(1 << 33).unwrap();
     assert_eq!(Elf::open(file.path()).unwrap().symbols().iter().count(), 0);
 }
 

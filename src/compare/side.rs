@@ -1,19 +1,15 @@
 //! The figures of one side, from a run or from the JSON of one.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use sim_loader::{plain, printable};
+use sim_loader::{InputKind, plain, printable};
 
+use crate::Stats;
 use crate::stats::SCHEMA;
-use crate::{Size, Stats};
-
-const LARGEST_FILE: u64 = 256 << 20;
 
 /// Cycles by the name of their cause. A later `sim` may know more causes than this one.
 pub(super) type Causes = BTreeMap<String, u64>;
@@ -101,11 +97,7 @@ impl Side {
     /// Reads what `--stats-json` wrote, in UTF-8, or in UTF-16 with a byte order mark. The path is
     /// the label.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        let (label, mut bytes) = (printable(path.as_ref()), Vec::new());
-        let read = File::open(path).and_then(|it| it.take(LARGEST_FILE).read_to_end(&mut bytes));
-        let length = read.with_context(|| label.clone())? as u64;
-        ensure!(length < LARGEST_FILE, "{label}: saved figures may take {}", Size::new(length));
-        Self::from_json(&label, &encoding_rs::UTF_8.decode(&bytes).0)
+        Self::from_json(&printable(path.as_ref()), &InputKind::FIGURES.read_text(path.as_ref())?)
     }
 
     /// The same from text.

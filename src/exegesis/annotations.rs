@@ -17,6 +17,8 @@ use crate::hints::suggestion;
 
 const MARKER: &str = "LLVM-EXEGESIS-";
 const LARGEST_BLOCK: u64 = 1 << 30;
+/// Of blocks, and of their mappings. Each is checked against all the earlier ones.
+const MOST_BLOCKS: usize = 1024;
 
 /// Each kind, with its parameters.
 const KINDS: [(&str, &[&str]); 6] = [
@@ -146,6 +148,7 @@ pub(super) fn define(bench: &Bench, snippet: &mut Snippet, name: &str, value: &s
 }
 
 fn define_block(snippet: &mut Snippet, name: &str, size: &str, value: &str) -> Result<()> {
+    ensure!(snippet.blocks.len() < MOST_BLOCKS, "there may be {MOST_BLOCKS} of these");
     ensure!(snippet.blocks.iter().all(|block| block.name != name), "that name is defined already");
     let size = size.parse().ok().filter(|size| (1..=LARGEST_BLOCK).contains(size));
     let size = size
@@ -161,6 +164,8 @@ fn define_block(snippet: &mut Snippet, name: &str, size: &str, value: &str) -> R
 }
 
 fn map_block(bench: &Bench, snippet: &mut Snippet, name: &str, address: &str) -> Result<()> {
+    let mappings: usize = snippet.blocks.iter().map(|block| block.addresses.len()).sum();
+    ensure!(mappings < MOST_BLOCKS, "there may be {MOST_BLOCKS} of these");
     let number = snippet.blocks.iter().position(|block| block.name == name);
     let number =
         number.with_context(|| format!("no MEM-DEF before it has the name '{}'", plain(name)))?;

@@ -34,12 +34,13 @@ mod rig;
 mod snippet;
 mod thumb;
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
+use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
 pub use analysis::{Analysis, Finding, Origin, SkipReason, Skipped, Tolerance};
 use anyhow::{Context, Result, bail, ensure};
+use assembler::Assembled;
 use generate::Generator;
 use isa::{Isa, Refusal};
 pub use options::{Counter, Mode, Options, Phase, Repetition};
@@ -47,13 +48,11 @@ pub use prepared::Prepared;
 use rayon::prelude::*;
 pub use record::{Measurement, Record};
 use registers::{ARGUMENT, MEMORY, Set};
-use sim_loader::{plain, printable};
+use sim_loader::{InputKind, plain, printable};
 use snippet::Snippet;
 
 use crate::Cpu;
 use crate::hints::suggestion;
-
-const LARGEST_FILE: u64 = 256 << 20;
 
 /// What came of an opcode or a prepared record.
 #[derive(Clone, Debug, PartialEq)]
@@ -196,10 +195,24 @@ impl Bench {
 
     /// Reads and assembles a snippet file. `-` is standard input.
     pub fn assemble(&self, path: &Path) -> Result<SnippetFile> {
+        let tool = self.options.assembler.as_deref();
+        self.assemble_with(path, |name, text| assembler::assemble(tool, &self.cpu, name, text))
+    }
+
+    /// The annotations of a snippet file, around `code` in place of its own.
+    pub(crate) fn annotate(&self, path: &Path, code: &[u8]) -> Result<SnippetFile> {
+        self.assemble_with(path, |_, _| Ok(Assembled { code: code.into(), data: Vec::new() }))
+    }
+
+    fn assemble_with(
+        &self,
+        path: &Path,
+        assemble: impl FnOnce(&str, &str) -> Result<Assembled>,
+    ) -> Result<SnippetFile> {
         let name = if path == "-" { "<stdin>".to_owned() } else { printable(path) };
-        let (text, mut snippet) = annotations::read(self, &name, &read_text(path)?)?;
-        let assembled =
-            assembler::assemble(self.options.assembler.as_deref(), &self.cpu, &name, &text)?;
+        let text = read_text(InputKind::SNIPPET, path)?;
+        let (text, mut snippet) = annotations::read(self, &name, &text)?;
+        let assembled = assemble(&name, &text)?;
         let mut start = 0;
         for data in &assembled.data {
             snippet.steps.extend(self.isa.read(&assembled.code[..data.start], start));
@@ -238,16 +251,10 @@ fn cycle_warning(snippet: &Snippet, mode: Mode) -> Option<String> {
         .then(|| "the snippet is not a dependency cycle, so the figure is no latency".to_owned())
 }
 
-fn read_text(path: &Path) -> Result<String> {
-    let read = || -> Result<Vec<u8>> {
-        let file: Box<dyn Read> =
-            if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
-        let mut bytes = Vec::new();
-        ensure!(
-            file.take(LARGEST_FILE).read_to_end(&mut bytes)? < LARGEST_FILE as usize,
-            "it is too large"
-        );
-        Ok(bytes)
-    };
-    Ok(encoding_rs::UTF_8.decode(&read().with_context(|| printable(path))?).0.into_owned())
+/// `-` is standard input.
+fn read_text(kind: InputKind, path: &Path) -> Result<String> {
+    if path != "-" {
+        return kind.read_text(path);
+    }
+    kind.read_text_from(io::stdin().as_fd().try_clone_to_owned()?.into()).context("<stdin>")
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Error, Result, anyhow, ensure};
 use serde::Deserialize;
-use sim_loader::{Elf, plain, printable};
+use sim_loader::{Elf, InputKind, plain, printable};
 
 use super::annotations::define;
 use super::function::Function;
@@ -52,7 +52,7 @@ impl Prepared {
     pub fn read_all(path: &Path) -> Result<Vec<Self>> {
         let options = serde_saphyr::options! { budget: None, with_snippet: false };
         // Files that were joined each bring their byte order mark.
-        let text = read_text(path)?.replace('\u{feff}', "");
+        let text = read_text(InputKind::RESULTS, path)?.replace('\u{feff}', "");
         let records = serde_saphyr::from_multiple_with_options(&text, options);
         let records: Vec<Self> = records
             .map_err(|error| anyhow!("{}: {}", printable(path), plain(&error.to_string())))?;

@@ -8,7 +8,7 @@ use super::Missing;
 use super::layout::{Layout, NEAR_SIZE, Spot, TEXT};
 use super::resolve::{Id, Resolver, Target};
 use super::rule::Term;
-use crate::symbols::demangle;
+use crate::demangle::demangle;
 
 impl Layout<'_> {
     pub fn missing(&self, resolver: &Resolver) -> Vec<Missing> {

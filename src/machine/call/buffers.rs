@@ -1,28 +1,15 @@
 //! Puts buffers into the guest's memory.
 
-use std::fs::File;
-use std::io::Read;
 use std::ops::Range;
-use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use sim_core::memory::{Memory, PAGE_SIZE};
-use sim_loader::printable;
+use sim_loader::InputKind;
 
 use super::Contents;
 use super::guards::Buffer;
 use super::setup::poke;
 use super::space::Space;
-
-/// A file may be a device that never ends.
-const MAX_FILE: u64 = 1 << 30;
-
-pub(super) fn read(path: &Path) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    File::open(path)?.take(MAX_FILE + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() as u64 <= MAX_FILE, "is larger than 1 GiB");
-    Ok(bytes)
-}
 
 /// SplitMix64, which is ours to keep the same from one version to the next.
 pub(super) fn random_bytes(seed: u64) -> impl Iterator<Item = u8> {
@@ -61,7 +48,7 @@ pub(super) fn place(
         }
         Contents::Bytes(bytes) => (bytes.len() as u64, Box::new(bytes.iter().copied())),
         Contents::File(path) => {
-            file = read(path).with_context(|| printable(path))?;
+            file = InputKind::ARGUMENT.read(path)?;
             (file.len() as u64, Box::new(file.iter().copied()))
         }
     };

@@ -16,11 +16,11 @@ mod start;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 pub use argument::{Argument, Contents};
 pub(super) use caller::Caller;
 pub(super) use setup::build;
-use sim_loader::printable;
+use sim_loader::InputKind;
 
 /// Where a Cortex-M function expects its floats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -105,7 +105,7 @@ impl Call {
             if let Argument::Buffer { contents, .. } = argument
                 && let Contents::File(path) = contents
             {
-                *contents = Contents::Bytes(buffers::read(path).with_context(|| printable(path))?);
+                *contents = Contents::Bytes(InputKind::ARGUMENT.read(path)?);
             }
         }
         Ok(self)
