@@ -6,11 +6,19 @@ use super::rule::Base::{self, GotPage, Page, Place, Zero};
 use super::rule::Term::{self, Branch, Got, ModuleOffset, Symbol, ThreadOffset};
 use super::rule::{Bits, Field, Fit, Isa, Rule, Slot, scatter};
 
+/// It is withdrawn, and means the same as `R_AARCH64_NONE`.
+const R_AARCH64_OLD_NONE: u32 = 256;
 const R_AARCH64_PLT32: u32 = 314;
 const R_AARCH64_GOTPCREL32: u32 = 315;
 
-pub(super) const ISA: Isa =
-    Isa { word_size: 8, rule, veneer, thread_control_block: Some(16), has_addends_in_got: true };
+pub(super) const ISA: Isa = Isa {
+    word_size: 8,
+    rule,
+    veneer,
+    thread_control_block: Some(16),
+    has_addends_in_got: true,
+    has_relative_absence: true,
+};
 
 const IMM12: Bits = Bits::Pieces(&[(10, 12)]);
 const IMM16: &[(u32, u32)] = &[(5, 16)];
@@ -46,13 +54,22 @@ const fn signed_movw(group: u32) -> Field {
     Field::new(4, Bits::Coded { put, get: |_| 0 }, high, 16 * group).fit(Fit::Signed)
 }
 
+/// The groups of an offset are numbered from `G0` on, each followed by its `_NC`.
+fn movw_group(number: u32) -> Field {
+    if number % 2 == 1 { movw(number / 2) } else { signed_movw(number / 2) }
+}
+
 fn rule(kind: u32) -> Option<Rule> {
     let unsigned = |field: Field| field.fit(Fit::Unsigned);
     let (address, initial_exec) = (Got(Slot::Address), Got(Slot::ThreadOffset));
     let (index, module) = (Got(Slot::TlsIndex), Got(Slot::TlsModule));
     let descriptor = Got(Slot::TlsDescriptor);
     Some(match kind {
-        R_AARCH64_NONE | R_AARCH64_TLSDESC_CALL => Rule(Term::Nothing, Zero, Field::BYTE),
+        R_AARCH64_NONE
+        | R_AARCH64_OLD_NONE
+        | R_AARCH64_TLSDESC_LDR
+        | R_AARCH64_TLSDESC_ADD
+        | R_AARCH64_TLSDESC_CALL => Rule(Term::Nothing, Zero, Field::BYTE),
         R_AARCH64_ABS64 | R_AARCH64_GLOB_DAT | R_AARCH64_JUMP_SLOT => {
             Rule(Symbol, Zero, Field::DOUBLE)
         }
@@ -60,7 +77,7 @@ fn rule(kind: u32) -> Option<Rule> {
         R_AARCH64_ABS16 => Rule(Symbol, Zero, Field::HALF),
         R_AARCH64_PREL64 => Rule(Symbol, Place, Field::DOUBLE),
         R_AARCH64_PREL32 => Rule(Symbol, Place, SIGNED_WORD),
-        R_AARCH64_PREL16 => Rule(Symbol, Place, Field::HALF),
+        R_AARCH64_PREL16 => Rule(Symbol, Place, Field::HALF.fit(Fit::Signed)),
         R_AARCH64_PLT32 => Rule(Branch, Place, SIGNED_WORD),
 
         R_AARCH64_MOVW_UABS_G0 => Rule(Symbol, Zero, unsigned(movw(0))),
@@ -73,10 +90,8 @@ fn rule(kind: u32) -> Option<Rule> {
         R_AARCH64_MOVW_SABS_G0..=R_AARCH64_MOVW_SABS_G2 => {
             Rule(Symbol, Zero, signed_movw(kind - R_AARCH64_MOVW_SABS_G0))
         }
-        // Each group is followed by its `_NC`.
         R_AARCH64_MOVW_PREL_G0..=R_AARCH64_MOVW_PREL_G3 => {
-            let n = kind - R_AARCH64_MOVW_PREL_G0;
-            Rule(Symbol, Place, if n % 2 == 1 { movw(n / 2) } else { signed_movw(n / 2) })
+            Rule(Symbol, Place, movw_group(kind - R_AARCH64_MOVW_PREL_G0))
         }
 
         R_AARCH64_LD_PREL_LO19 => Rule(Symbol, Place, IMM19),
@@ -92,9 +107,12 @@ fn rule(kind: u32) -> Option<Rule> {
         R_AARCH64_CONDBR19 => Rule(Branch, Place, IMM19),
         R_AARCH64_JUMP26 | R_AARCH64_CALL26 => Rule(Branch, Place, IMM26),
 
+        R_AARCH64_MOVW_GOTOFF_G0..=R_AARCH64_MOVW_GOTOFF_G3 => {
+            Rule(address, Base::Got, movw_group(kind - R_AARCH64_MOVW_GOTOFF_G0))
+        }
         R_AARCH64_GOTREL64 => Rule(Symbol, Base::Got, Field::DOUBLE),
         R_AARCH64_GOTREL32 => Rule(Symbol, Base::Got, SIGNED_WORD),
-        R_AARCH64_GOTPCREL32 => Rule(address, Place, SIGNED_WORD),
+        R_AARCH64_GOTPCREL32 => Rule(Term::BareGot, Place, SIGNED_WORD),
         R_AARCH64_GOT_LD_PREL19 => Rule(address, Place, IMM19),
         R_AARCH64_LD64_GOTOFF_LO15 => Rule(address, Base::Got, LO15),
         R_AARCH64_ADR_GOT_PAGE => Rule(address, Page, ADRP),
@@ -104,12 +122,21 @@ fn rule(kind: u32) -> Option<Rule> {
         R_AARCH64_TLSGD_ADR_PREL21 => Rule(index, Place, ADR),
         R_AARCH64_TLSGD_ADR_PAGE21 => Rule(index, Page, ADRP),
         R_AARCH64_TLSGD_ADD_LO12_NC => Rule(index, Zero, lo12(0)),
+        R_AARCH64_TLSGD_MOVW_G1 => Rule(index, Base::Got, signed_movw(1)),
+        R_AARCH64_TLSGD_MOVW_G0_NC => Rule(index, Base::Got, movw(0)),
         R_AARCH64_TLSLD_ADR_PREL21 => Rule(module, Place, ADR),
         R_AARCH64_TLSLD_ADR_PAGE21 => Rule(module, Page, ADRP),
         R_AARCH64_TLSLD_ADD_LO12_NC => Rule(module, Zero, lo12(0)),
+        R_AARCH64_TLSLD_MOVW_G1 => Rule(module, Base::Got, signed_movw(1)),
+        R_AARCH64_TLSLD_MOVW_G0_NC => Rule(module, Base::Got, movw(0)),
+        R_AARCH64_TLSLD_LD_PREL19 => Rule(module, Place, IMM19),
         R_AARCH64_TLSLD_MOVW_DTPREL_G2..=R_AARCH64_TLSLD_LDST64_DTPREL_LO12_NC => {
             Rule(ModuleOffset, Zero, tls_offset(kind - R_AARCH64_TLSLD_MOVW_DTPREL_G2))
         }
+        R_AARCH64_TLSLD_LDST128_DTPREL_LO12 => Rule(ModuleOffset, Zero, unsigned(lo12(4))),
+        R_AARCH64_TLSLD_LDST128_DTPREL_LO12_NC => Rule(ModuleOffset, Zero, lo12(4)),
+        R_AARCH64_TLSIE_MOVW_GOTTPREL_G1 => Rule(initial_exec, Base::Got, signed_movw(1)),
+        R_AARCH64_TLSIE_MOVW_GOTTPREL_G0_NC => Rule(initial_exec, Base::Got, movw(0)),
         R_AARCH64_TLSIE_ADR_GOTTPREL_PAGE21 => Rule(initial_exec, Page, ADRP),
         R_AARCH64_TLSIE_LD64_GOTTPREL_LO12_NC => Rule(initial_exec, Zero, lo12(3)),
         R_AARCH64_TLSIE_LD_GOTTPREL_PREL19 => Rule(initial_exec, Place, IMM19),
@@ -123,6 +150,8 @@ fn rule(kind: u32) -> Option<Rule> {
         R_AARCH64_TLSDESC_ADR_PAGE21 => Rule(descriptor, Page, ADRP),
         R_AARCH64_TLSDESC_LD64_LO12 => Rule(descriptor, Zero, lo12(3)),
         R_AARCH64_TLSDESC_ADD_LO12 => Rule(descriptor, Zero, lo12(0)),
+        R_AARCH64_TLSDESC_OFF_G1 => Rule(descriptor, Base::Got, signed_movw(1)),
+        R_AARCH64_TLSDESC_OFF_G0_NC => Rule(descriptor, Base::Got, movw(0)),
 
         R_AARCH64_COPY => Rule(Term::Copy, Zero, Field::BYTE),
         R_AARCH64_RELATIVE => Rule(Term::Relative, Zero, Field::DOUBLE),

@@ -4,7 +4,7 @@
 use goblin::elf::reloc::*;
 
 use super::rule::Base::{self, AlignedPlace, Place, Static, Zero};
-use super::rule::Term::{self, Branch, Got, Symbol};
+use super::rule::Term::{self, Address, Branch, Got, Symbol};
 use super::rule::{Bits, Field, Fit, Isa, Rule, Slot, gather, scatter, sign_extended};
 
 // goblin has older names for these, or none.
@@ -15,10 +15,17 @@ const R_ARM_GOT_BREL: u32 = 26;
 const R_ARM_THM_JUMP11: u32 = 102;
 const R_ARM_THM_JUMP8: u32 = 103;
 const R_ARM_THM_ALU_ABS_G0_NC: u32 = 132;
+const R_ARM_THM_ALU_ABS_G1_NC: u32 = 133;
 const R_ARM_THM_ALU_ABS_G3: u32 = 135;
 
-pub(super) const ISA: Isa =
-    Isa { word_size: 4, rule, veneer, thread_control_block: Some(8), has_addends_in_got: false };
+pub(super) const ISA: Isa = Isa {
+    word_size: 4,
+    rule,
+    veneer,
+    thread_control_block: Some(8),
+    has_addends_in_got: false,
+    has_relative_absence: true,
+};
 
 const IMM8: &[(u32, u32)] = &[(0, 8)];
 /// imm8, imm3, i and imm4.
@@ -42,6 +49,14 @@ const JUMP24: Field = {
     let put = |word, value| scatter(PIECES, word, flip(value).cast_unsigned());
     let get = |word| flip(sign_extended(gather(PIECES, word), 24));
     Field::new(4, Bits::Coded { put, get }, 24, 1).distance()
+};
+
+/// The offset of a narrow `LDR` or `STR`, whose addend has no sign.
+const ABS5: Field = {
+    const IMM5: &[(u32, u32)] = &[(6, 5)];
+    let put = |word, value: i64| scatter(IMM5, word, value.cast_unsigned());
+    let get = |word| gather(IMM5, word).cast_signed();
+    Field::new(2, Bits::Coded { put, get }, 6, 2).fit(Fit::Unsigned).scaled()
 };
 
 /// A narrow literal load or `ADR`. It cannot hold the usual addend of -4, so that wraps.
@@ -94,8 +109,10 @@ fn rule(kind: u32) -> Option<Rule> {
         R_ARM_NONE | R_ARM_V4BX => Rule(Term::Nothing, Zero, Field::BYTE),
         R_ARM_ABS32 | R_ARM_TARGET1 => word(Symbol, Zero),
         R_ARM_REL32 | R_ARM_TARGET2 => word(Symbol, Place),
-        R_ARM_ABS16 => Rule(Symbol, Zero, Field::HALF),
-        R_ARM_ABS8 => Rule(Symbol, Zero, Field::BYTE),
+        R_ARM_ABS32_NOI => word(Address, Zero),
+        R_ARM_REL32_NOI => word(Address, Place),
+        R_ARM_ABS16 => Rule(Address, Zero, Field::HALF),
+        R_ARM_ABS8 => Rule(Address, Zero, Field::BYTE),
         R_ARM_PREL31 => Rule(Symbol, Place, PREL31),
         R_ARM_SBREL32 => word(Symbol, Static),
 
@@ -104,18 +121,20 @@ fn rule(kind: u32) -> Option<Rule> {
         R_ARM_THM_JUMP11 => Rule(Branch, Place, JUMP11),
         R_ARM_THM_JUMP8 => Rule(Branch, Place, JUMP8),
         R_ARM_THM_JUMP6 => Rule(Branch, Place, JUMP6),
-        R_ARM_THM_PC8 => Rule(Symbol, AlignedPlace, PC8),
-        R_ARM_THM_PC12 => Rule(Symbol, AlignedPlace, PC12),
+        R_ARM_THM_ABS5 => Rule(Address, Zero, ABS5),
+        R_ARM_THM_PC8 => Rule(Address, AlignedPlace, PC8),
+        R_ARM_THM_PC12 => Rule(Address, AlignedPlace, PC12),
         R_ARM_THM_ALU_PREL_11_0 => Rule(Symbol, AlignedPlace, ALU_PREL),
         R_ARM_THM_MOVW_ABS_NC => Rule(Symbol, Zero, MOVW),
-        R_ARM_THM_MOVT_ABS => Rule(Symbol, Zero, MOVT),
+        R_ARM_THM_MOVT_ABS => Rule(Address, Zero, MOVT),
         R_ARM_THM_MOVW_PREL_NC => Rule(Symbol, Place, MOVW),
-        R_ARM_THM_MOVT_PREL => Rule(Symbol, Place, MOVT),
+        R_ARM_THM_MOVT_PREL => Rule(Address, Place, MOVT),
         R_ARM_THM_MOVW_BREL_NC => Rule(Symbol, Static, MOVW),
         R_ARM_THM_MOVW_BREL => Rule(Symbol, Static, MOVW.fit(Fit::Unsigned)),
-        R_ARM_THM_MOVT_BREL => Rule(Symbol, Static, MOVT),
-        R_ARM_THM_ALU_ABS_G0_NC..=R_ARM_THM_ALU_ABS_G3 => {
-            Rule(Symbol, Zero, byte(kind - R_ARM_THM_ALU_ABS_G0_NC))
+        R_ARM_THM_MOVT_BREL => Rule(Address, Static, MOVT),
+        R_ARM_THM_ALU_ABS_G0_NC => Rule(Symbol, Zero, byte(0)),
+        R_ARM_THM_ALU_ABS_G1_NC..=R_ARM_THM_ALU_ABS_G3 => {
+            Rule(Address, Zero, byte(kind - R_ARM_THM_ALU_ABS_G0_NC))
         }
 
         R_ARM_GOTOFF32 => word(Symbol, Base::Got),

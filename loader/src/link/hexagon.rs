@@ -70,8 +70,14 @@ const R_HEX_GD_PLT_B32_PCREL_X: u32 = 96;
 const R_HEX_LD_PLT_B22_PCREL_X: u32 = 97;
 const R_HEX_LD_PLT_B32_PCREL_X: u32 = 98;
 
-pub(super) const ISA: Isa =
-    Isa { word_size: 4, rule, veneer, thread_control_block: None, has_addends_in_got: false };
+pub(super) const ISA: Isa = Isa {
+    word_size: 4,
+    rule,
+    veneer,
+    thread_control_block: None,
+    has_addends_in_got: false,
+    has_relative_absence: false,
+};
 
 /// The bits that a constant extender has of its value.
 const EXTENDER: Field = Field::new(4, Bits::Pieces(EXTENDER_PIECES), 31, 6);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
-use goblin::elf::sym::{STT_GNU_IFUNC, STT_TLS};
+use goblin::elf::sym::STT_TLS;
 use sim_core::memory::PAGE_SIZE;
 
 use super::input::{Class, Input, Relocation, Section, check_extent};
@@ -68,17 +68,18 @@ pub(super) struct Layout<'a> {
     pub thread_pointer: u64,
 }
 
+/// The slot that a relocation refers to, if any.
 pub(super) fn slot_key<'a>(
     resolver: &Resolver,
-    slot: Slot,
     target: Target<'a>,
     relocation: &Relocation,
-) -> SlotKey<'a> {
-    (slot, target, relocation.addend.filter(|_| resolver.isa.has_addends_in_got).unwrap_or(0))
-}
-
-pub(super) fn is_ifunc(resolver: &Resolver, target: Target<'_>) -> bool {
-    matches!(target, Target::Defined(id) if resolver.entry(id).fields.st_type() == STT_GNU_IFUNC)
+) -> Option<SlotKey<'a>> {
+    let addend = relocation.addend.filter(|_| resolver.isa.has_addends_in_got);
+    match relocation.rule.0 {
+        Term::Got(slot) => Some((slot, target, addend.unwrap_or(0))),
+        Term::BareGot => Some((Slot::Address, target, 0)),
+        _ => None,
+    }
 }
 
 fn thread_local(input: &Input) -> impl Iterator<Item = (usize, &Section)> {
@@ -165,9 +166,7 @@ impl<'a> Layout<'a> {
             (0..resolver.inputs.len()).flat_map(|it| resolver.references(it))
         {
             let Rule(term, base, _) = relocation.rule;
-            if let Term::Got(slot) = term {
-                slots.insert(slot_key(resolver, slot, target, relocation));
-            }
+            slots.extend(slot_key(resolver, target, relocation));
             let is_near = match target {
                 Target::Defined(id) if resolver.inputs[id.input].is_object() => {
                     small.extend((base == Base::Static).then_some(id));
@@ -179,7 +178,7 @@ impl<'a> Layout<'a> {
                 }
                 _ => false,
             };
-            if term == Term::Branch && !is_near || is_ifunc(resolver, target) {
+            if term == Term::Branch && !is_near || resolver.is_ifunc(target) {
                 veneers.insert(target);
             }
         }

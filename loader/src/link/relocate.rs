@@ -4,7 +4,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use sim_core::memory::PageSource;
 
 use super::input::{Class, Relocation};
-use super::layout::{Layout, Spot, is_ifunc, slot_key};
+use super::layout::{Layout, Spot, slot_key};
 use super::resolve::{Id, Resolver, Target};
 use super::rule::{Base, Rule, Slot, Term, sign_extended};
 use super::{Indirect, Machine, Patch};
@@ -79,7 +79,7 @@ impl<'a, 'b> Relocator<'a, 'b> {
             let address = self.layout.value(self.resolver, target);
             let code = (self.resolver.isa.veneer)(address);
             self.store(spot, &code);
-            if is_ifunc(self.resolver, target) {
+            if self.resolver.is_ifunc(target) {
                 let slot =
                     self.layout.address(spot) + code.len() as u64 - self.resolver.isa.word_size;
                 self.indirect.push(Indirect { resolver: address, slot });
@@ -90,10 +90,12 @@ impl<'a, 'b> Relocator<'a, 'b> {
         }
     }
 
-    /// The address that stands for a symbol. An indirect function is known by its veneer.
+    /// The address that stands for a symbol, with any Thumb bit. An indirect function is known by
+    /// its veneer.
     fn symbol(&self, target: Target<'a>) -> u64 {
-        let veneer = self.veneer(target).filter(|_| is_ifunc(self.resolver, target));
-        veneer.unwrap_or_else(|| self.layout.value(self.resolver, target))
+        let veneer = self.veneer(target).filter(|_| self.resolver.is_ifunc(target));
+        let address = veneer.unwrap_or_else(|| self.layout.value(self.resolver, target));
+        address | self.resolver.thumb_bit(target)
     }
 
     fn veneer(&self, target: Target<'a>) -> Option<u64> {
@@ -126,22 +128,43 @@ impl<'a, 'b> Relocator<'a, 'b> {
         }
     }
 
+    /// What a relocation's sum counts from.
+    fn origin(&self, base: Base, place: u64) -> u64 {
+        match base {
+            Base::Zero => 0,
+            Base::Place => place,
+            Base::AlignedPlace => place & !3,
+            Base::Page => place & PAGE,
+            Base::Got => self.layout.got_origin(),
+            Base::GotPage => self.layout.got_origin() & PAGE,
+            Base::Static => self.layout.static_base(self.resolver),
+        }
+    }
+
     /// The values that a relocation's term may have. The first that fits its field counts.
     fn terms(&self, id: Id, relocation: &Relocation, place: u64) -> [Option<u64>; 2] {
         let (layout, target) = (&self.layout, self.resolver.resolve(id));
-        let (Rule(term, _, field), symbol) = (relocation.rule, self.symbol(target));
+        let Rule(term, base, field) = relocation.rule;
+        let symbol = self.symbol(target) & !self.resolver.thumb_bit(target);
         let is_absent = target == Target::Absent;
+        let is_at_base = is_absent && self.resolver.isa.has_relative_absence;
         let only = match term {
-            Term::Symbol => {
-                return [Some(symbol), layout.stand_in(target).or(is_absent.then_some(place))];
-            }
-            // A call of a weak symbol that is absent does nothing.
-            Term::Branch if is_absent => place + field.size as u64,
-            Term::Branch => return [Some(symbol & !1), self.veneer(target)],
-            Term::Got(slot) => {
-                let key = slot_key(self.resolver, slot, target, relocation);
-                let slot = layout.got.get(&key).map(|&spot| layout.address(spot));
-                return [slot.map(|it| it.wrapping_sub(key.2.cast_unsigned())), None];
+            Term::Symbol | Term::Address => match base {
+                Base::Page if is_at_base => place,
+                Base::Place | Base::AlignedPlace | Base::Static if is_at_base => {
+                    self.origin(base, place)
+                }
+                // Code that has tested for an absent symbol never uses what cannot reach it.
+                Base::Static if is_absent => return [Some(0), Some(self.origin(base, place))],
+                _ => return [Some(symbol), layout.stand_in(target)],
+            },
+            Term::Branch if is_at_base => place.wrapping_add(field.size as u64),
+            Term::Branch => return [Some(symbol), self.veneer(target)],
+            Term::Got(_) | Term::BareGot => {
+                let slot = slot_key(self.resolver, target, relocation).and_then(|key| {
+                    Some(layout.address(*layout.got.get(&key)?).wrapping_sub(key.2.cast_unsigned()))
+                });
+                return [slot, None];
             }
             Term::GotOrigin => layout.got_origin(),
             Term::ThreadOffset => symbol.wrapping_sub(layout.thread_pointer),
@@ -156,20 +179,17 @@ impl<'a, 'b> Relocator<'a, 'b> {
 
     /// Changes the bytes at `place`.
     fn apply(&self, id: Id, relocation: &Relocation, place: u64, bytes: &mut [u8]) -> Result<()> {
-        let Rule(_, base, field) = relocation.rule;
+        let Rule(term, base, field) = relocation.rule;
         let addend = relocation.addend.unwrap_or_else(|| field.addend(bytes));
+        let thumb_bit = match term {
+            Term::Symbol => self.resolver.thumb_bit(self.resolver.resolve(id)),
+            _ => 0,
+        };
         let mut outcome = Err(anyhow!("is of a kind that does not belong there"));
         for term in self.terms(id, relocation, place).into_iter().flatten() {
-            let sum = term.wrapping_add_signed(addend);
-            let value = match base {
-                Base::Zero => sum,
-                Base::Place => sum.wrapping_sub(place),
-                Base::AlignedPlace => sum.wrapping_sub(place & !3),
-                Base::Page => (sum & PAGE).wrapping_sub(place & PAGE),
-                Base::Got => sum.wrapping_sub(self.layout.got_origin()),
-                Base::GotPage => sum.wrapping_sub(self.layout.got_origin() & PAGE),
-                Base::Static => sum.wrapping_sub(self.layout.static_base(self.resolver)),
-            };
+            let sum = term.wrapping_add_signed(addend) | thumb_bit;
+            let sum = if base == Base::Page { sum & PAGE } else { sum };
+            let value = sum.wrapping_sub(self.origin(base, place));
             let value = sign_extended(value, 8 * self.resolver.isa.word_size as u32);
             outcome =
                 outcome.or_else(|_| field.write(bytes, value, |it| self.machine.operand_bits(it)));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use goblin::elf::section_header::{SHF_GROUP, SHN_ABS, SHN_UNDEF};
-use goblin::elf::sym::{STB_GLOBAL, STB_LOCAL, STB_WEAK};
+use goblin::elf::sym::{STB_GLOBAL, STB_LOCAL, STB_WEAK, STT_FUNC, STT_GNU_IFUNC};
 
 use super::input::{Class, Input, Relocation};
 use super::rule::Isa;
@@ -137,6 +137,18 @@ impl Resolver {
 
     pub fn entry(&self, id: Id) -> &Entry {
         &self.inputs[id.input].symbols[id.symbol]
+    }
+
+    pub fn is_ifunc(&self, target: Target<'_>) -> bool {
+        matches!(target, Target::Defined(id) if self.entry(id).fields.st_type() == STT_GNU_IFUNC)
+    }
+
+    /// The ABI's `T`: 1 for a Thumb function, and else 0.
+    pub fn thumb_bit(&self, target: Target<'_>) -> u64 {
+        let Target::Defined(id) = target else { return 0 };
+        let symbol = &self.entry(id).fields;
+        let is_arm = self.inputs[id.input].elf.architecture() == Architecture::Arm;
+        symbol.st_value & u64::from(is_arm && matches!(symbol.st_type(), STT_FUNC | STT_GNU_IFUNC))
     }
 
     pub fn fallback(&self) -> usize {

@@ -14,6 +14,9 @@ pub(super) struct Isa {
     pub thread_control_block: Option<u64>,
     /// Whether a slot of the GOT holds the addend too.
     pub has_addends_in_got: bool,
+    /// Arm's rule for a weak symbol that is absent: it is zero only to an absolute relocation. To
+    /// any other it is at the base, and a call of it does nothing.
+    pub has_relative_absence: bool,
 }
 
 /// What a slot of the global offset table holds.
@@ -34,10 +37,15 @@ pub(super) enum Slot {
 pub(super) enum Term {
     /// The relocation only marks a place.
     Nothing,
+    /// The symbol's address. For a Thumb function, the sum gets its lowest bit set.
     Symbol,
-    /// The same, or a veneer that leads there.
+    /// The same without that bit.
+    Address,
+    /// That address, or a veneer that leads there.
     Branch,
     Got(Slot),
+    /// The slot with the symbol's own address, even where others hold the addend too.
+    BareGot,
     GotOrigin,
     /// A thread-local variable's offset from the thread pointer.
     ThreadOffset,
