@@ -28,8 +28,7 @@ impl Elf {
         // By their offsets, so that a damaged table cannot have one read many times.
         let headers = sections.headers.iter().filter(|header| header.sh_type == SHT_NOTE);
         let headers: BTreeMap<_, _> = headers.map(|header| (header.sh_offset, header)).collect();
-        let total = headers.values().map(|header| header.sh_size).fold(0, u64::saturating_add);
-        self.reader.check(0, total, "a note")?;
+        self.check_total(headers.values().map(|header| header.sh_size), "a note")?;
         let mut found = Vec::new();
         for header in headers.into_values() {
             let (bytes, alignment) = (sections.contents(header)?, header.sh_addralign.clamp(4, 8));

@@ -122,7 +122,7 @@ impl Elf {
         let code = sections.headers.iter().enumerate().filter(|(_, header)| {
             header.is_executable() && header.sh_type != SHT_NOBITS && header.sh_size != 0
         });
-        self.check_total(code.clone().map(|(_, header)| header.sh_size))?;
+        self.check_total(code.clone().map(|(_, header)| header.sh_size), "the code")?;
         code.map(|(index, header)| {
             let (address, end) = (header.sh_addr, header.sh_addr.checked_add(header.sh_size));
             ensure!(end.is_some(), "damaged: a section runs past the end of the address space");
@@ -141,7 +141,7 @@ impl Elf {
     fn executable_segments(&self) -> Result<Vec<CodeSection>> {
         let code = self.segments().iter().enumerate();
         let code = code.filter(|(_, it)| it.permissions.execute && it.file_size != 0);
-        self.check_total(code.clone().map(|(_, segment)| segment.file_size))?;
+        self.check_total(code.clone().map(|(_, segment)| segment.file_size), "the code")?;
         code.map(|(index, segment)| {
             Ok(CodeSection {
                 name: format!("PT_LOAD#{index}"),
@@ -156,10 +156,10 @@ impl Elf {
     }
 
     /// Parts that each fit in the file could still overlap, and add up to any amount.
-    fn check_total(&self, sizes: impl Iterator<Item = u64>) -> Result<()> {
+    pub(crate) fn check_total(&self, sizes: impl Iterator<Item = u64>, what: &str) -> Result<()> {
         let total = sizes.fold(0, u64::saturating_add);
-        self.reader.check(0, total, "the code")?;
-        ensure!(total <= MAX_READ, "the code is too large to read ({total} bytes)");
+        self.reader.check(0, total, what)?;
+        ensure!(total <= MAX_READ, "{what} is too large to read ({total} bytes)");
         Ok(())
     }
 }

@@ -120,6 +120,10 @@ impl Input {
             "has no machine code, as it was compiled with -flto"
         );
 
+        let tables =
+            table.headers.iter().filter(|it| matches!(it.sh_type, SHT_REL | SHT_RELA | SHT_RELR));
+        elf.check_total(tables.map(|it| it.sh_size), "a table of relocations")?;
+
         let mut input = Self { elf: elf.clone(), sections, symbols, relocations: Vec::new() };
         for header in &table.headers {
             let is_wanted = match input.is_object() {

@@ -20,6 +20,8 @@ pub(super) const RODATA: usize = 1;
 pub(super) const DATA: usize = 2;
 pub(super) const BSS: usize = 3;
 
+/// What zeros and alignment may add to the files, outside `.bss`.
+const MAX_PADDING: u64 = 256 << 20;
 /// The fallback starts on a line of its own, so that running it warms no other code.
 const LONGEST_LINE: u64 = 128;
 /// The size of the stand-in for a missing symbol that an instruction can only reach nearby.
@@ -95,6 +97,7 @@ impl<'a> Layout<'a> {
         layout.place_references(resolver)?;
         let thread_pointer = layout.place_thread_local(resolver);
         layout.place_objects(resolver)?;
+        layout.check_size(resolver)?;
 
         for (number, part) in layout.parts.iter_mut().enumerate().filter(|(_, it)| it.size > 0) {
             if number <= BSS {
@@ -102,7 +105,6 @@ impl<'a> Layout<'a> {
                 part.address = machine.allocate(purpose, part.size, part.alignment)?;
             }
             if number != BSS {
-                ensure!(part.size <= MAX_READ, "is too large to link ({} bytes)", part.size);
                 part.bytes = vec![0; part.size as usize];
             }
         }
@@ -128,6 +130,15 @@ impl<'a> Layout<'a> {
             }
         }
         Ok(layout)
+    }
+
+    /// All but `.bss` is held in memory, and a few bytes of a file can ask for any amount of it.
+    fn check_size(&self, resolver: &Resolver) -> Result<()> {
+        let held = self.parts.iter().enumerate().filter(|&(number, _)| number != BSS);
+        let held: u64 = held.map(|(_, part)| part.size).sum();
+        let files: u64 = resolver.inputs.iter().map(|input| input.elf.reader.size).sum();
+        ensure!(held <= MAX_READ.min(files + MAX_PADDING), "is too large to link ({held} bytes)");
+        Ok(())
     }
 
     fn reserve(&mut self, part: usize, size: u64, alignment: u64) -> Spot {
