@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::{Map, Value};
@@ -134,9 +134,13 @@ impl Cpu {
         names_of(aarch64::OTHER_MODELS)
     }
 
-    /// The first Cortex-M or Hexagon that passes a test.
+    /// The first Cortex-M or Hexagon that passes a test. A guest that handles its faults may ask
+    /// any number of times, so each model is read once.
     pub(crate) fn first_beyond_aarch64(test: impl Fn(&Self) -> bool) -> Option<&'static str> {
-        Self::names_beyond_aarch64().find(|name| Self::named(name).is_ok_and(|cpu| test(&cpu)))
+        static CPUS: LazyLock<Vec<(&str, OnceLock<Cpu>)>> =
+            LazyLock::new(|| Cpu::names_beyond_aarch64().map(|it| (it, OnceLock::new())).collect());
+        let read = |name| Self::named(name).expect("it is a built-in model");
+        CPUS.iter().find(|(name, cpu)| test(cpu.get_or_init(|| read(name)))).map(|it| it.0)
     }
 
     fn names_beyond_aarch64() -> impl Iterator<Item = &'static str> {

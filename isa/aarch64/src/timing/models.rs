@@ -1,5 +1,7 @@
 //! The CPU models, and the tables under them.
 
+use std::sync::OnceLock;
+
 use sim_core::model::{
     self, Catalogue, FeatureSet, Heading, ModelError, PipelineKind, Schedule, Source, Vocabulary,
 };
@@ -40,15 +42,25 @@ pub const CATALOGUE: Catalogue = Catalogue {
     vocabulary: VOCABULARY,
 };
 
-/// The best-known built-in CPU that has an opcode. It reads no table, so it is quick.
+/// The best-known built-in CPU that has an opcode. A guest that handles SIGILL may ask any number
+/// of times, so each model is read once, and without its table.
 pub fn first_cpu_with(opcode: Opcode) -> Option<&'static str> {
-    let has_it = |source: &&Source<'_>| {
+    const COUNT: usize = BUILT_IN.0.len();
+    static FEATURES: [OnceLock<Features>; COUNT] = [const { OnceLock::new() }; COUNT];
+    let read = |source: &Source<'_>| {
+        let Heading { features: names, .. } =
+            source.parse().expect("the built-in models are tested");
         let mut features = Features::default();
-        let names = source.parse().map(|it: Heading| it.features).unwrap_or_default();
-        names.iter().all(|name| features.enable(name.get_ref()).is_ok())
-            && opcode.is_available(&features)
+        names
+            .iter()
+            .try_for_each(|name| features.enable(name.get_ref()))
+            .expect("so are their features");
+        features
     };
-    CATALOGUE.models.iter().find(has_it).map(|source| source.name)
+    let mut models = CATALOGUE.models.iter().zip(&FEATURES);
+    let found =
+        models.find(|(source, kept)| opcode.is_available(kept.get_or_init(|| read(source))));
+    found.map(|(source, _)| source.name)
 }
 
 impl FeatureSet for Features {
