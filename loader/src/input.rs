@@ -37,6 +37,11 @@ impl InputKind {
     pub(crate) const ELF: Self = Self { name: "an ELF file", limit: 16 << 30 };
     pub(crate) const ARCHIVE: Self = Self { name: "an archive", limit: MAX_READ };
 
+    /// The most bytes that such a file may have.
+    pub fn limit(self) -> u64 {
+        self.limit
+    }
+
     /// Reads a whole file, which may be a pipe. An error starts with the path.
     pub fn read(self, path: &Path) -> Result<Vec<u8>> {
         let read = || self.read_from(File::open(path)?);

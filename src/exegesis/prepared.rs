@@ -18,6 +18,8 @@ use crate::program::cpu_for;
 const LOW_MEMORY: u64 = 1 << 20;
 /// The longest snippet that is looked for in an object.
 const LONGEST_PERIOD: usize = 256;
+/// The search for the copies in an `assembled_snippet` takes the square of its length.
+const LONGEST_FUNCTION: usize = 64 << 10;
 
 #[derive(Clone, Debug, Deserialize)]
 struct Key {
@@ -50,7 +52,14 @@ pub struct Prepared {
 impl Prepared {
     /// Every record of a file. `-` is standard input.
     pub fn read_all(path: &Path) -> Result<Vec<Self>> {
-        let options = serde_saphyr::options! { budget: None, with_snippet: false };
+        // The file's size bounds all but what its aliases repeat.
+        let budget = serde_saphyr::budget! {
+            max_events: usize::MAX,
+            max_nodes: usize::MAX,
+            max_documents: usize::MAX,
+            max_total_scalar_bytes: InputKind::RESULTS.limit() as usize,
+        };
+        let options = serde_saphyr::options! { budget: budget, with_snippet: false };
         // Files that were joined each bring their byte order mark.
         let text = read_text(InputKind::RESULTS, path)?.replace('\u{feff}', "");
         let records = serde_saphyr::from_multiple_with_options(&text, options);
@@ -132,6 +141,9 @@ impl Prepared {
             return Err(
                 "it has no assembled_snippet; use --benchmark-phase=prepare-and-assemble-snippet",
             );
+        }
+        if code.len() > LONGEST_FUNCTION {
+            return Err("its assembled_snippet has more than 64 KiB");
         }
         let (steps, opcodes) = (bench.isa.read(&code, 0), sorted(self.opcodes()));
         let length = opcodes.len();
