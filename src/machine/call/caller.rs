@@ -19,7 +19,8 @@ use crate::machine::{Calls, Event, Limit, Machine, Places, Progress, Stop};
 use crate::stats::{self, Returned};
 
 /// The most instructions that start-up code or a constructor may take.
-const PATIENCE: u64 = 50_000_000;
+#[allow(unexpected_cfgs, reason = "cargo-fuzz sets it, and cannot wait so long")]
+const PATIENCE: u64 = if cfg!(fuzzing) { 10_000 } else { 50_000_000 };
 
 pub(super) fn set_register(target: &mut dyn Target, name: &str, value: u64) {
     target.write_register(name, &value.to_le_bytes());

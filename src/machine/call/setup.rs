@@ -16,10 +16,10 @@ use super::convention::{Convention, Scalar};
 use super::guards::Guards;
 use super::space::Space;
 use super::{Argument, Call, buffers, files, start};
-use crate::Cpu;
 use crate::machine::Machine;
 use crate::machine::builder::Builder;
 use crate::machine::target::Target;
+use crate::{Cpu, Limit, Stop};
 
 /// Room for the largest vector table. The linker and the buffers keep out of it.
 const VECTOR_TABLE_SIZE: u64 = 2048;
@@ -54,6 +54,8 @@ struct Setup {
     guards: Guards,
     /// The first argument of the resolver of an indirect function.
     hwcap: u64,
+    /// Some start-up code ran for too long. A file may have any number more like it.
+    has_given_up: bool,
     warnings: Vec<String>,
 }
 
@@ -105,7 +107,7 @@ pub(in crate::machine) fn build(mut builder: Builder, call: Call) -> Result<Mach
     let target = load(started, &builder, &cpu, &linked)?;
     let hwcap = cpu.aarch64().map_or(0, |it| it.identity().hwcaps().0);
     let harness = Harness::new(&linked.objects, convention)?;
-    let mut setup = Setup { target, harness, space, guards, hwcap, warnings };
+    let mut setup = Setup { target, harness, space, guards, hwcap, has_given_up: false, warnings };
     let (address, is_indirect) = files::find(setup.target.images(), &path, &call.function)?;
     let block = if architecture == Architecture::Hexagon { HVX_BLOCK } else { BLOCK };
     let arguments = setup.place_arguments(&call.arguments, block)?;
@@ -259,6 +261,9 @@ impl Setup {
 
     /// Calls a function that prepares for the real call. If it fails, it leaves no trace.
     fn invoke(&mut self, address: u64) -> Result<u64, String> {
+        if self.has_given_up {
+            return Err("earlier start-up code ran for too long".to_owned());
+        }
         let (target, harness) = (&mut *self.target, self.harness);
         let mut before = target.save();
         for (name, value) in harness.convention.pass(&[Scalar::Word(self.hwcap)]).registers {
@@ -269,6 +274,7 @@ impl Setup {
             Continue(()) => Ok(target.linkage().result),
             Break(stop) => {
                 target.restore(&mut *before);
+                self.has_given_up = stop == Stop::Limit(Limit::Instructions);
                 Err(summary(&stop))
             }
         }
