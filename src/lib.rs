@@ -21,6 +21,7 @@ pub mod compare;
 mod cpu;
 mod disassembly;
 pub mod exegesis;
+pub mod fuzzing;
 pub mod gpu;
 mod hints;
 mod machine;
