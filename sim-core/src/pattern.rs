@@ -8,8 +8,23 @@ type Ends = u128;
 
 /// Whether the whole of `name` matches. No opcode's name is too long to, at 127 bytes.
 pub fn matches(pattern: &str, name: &str) -> bool {
-    let name = name.as_bytes();
-    name.len() < Ends::BITS as usize && advance(pattern.as_bytes(), name, 1) >> name.len() == 1
+    let (pattern, name) = (pattern.as_bytes(), name.as_bytes());
+    may_start(pattern, name)
+        && name.len() < Ends::BITS as usize
+        && advance(pattern, name, 1) >> name.len() == 1
+}
+
+/// Most patterns fail at the first letter, and finding an opcode's family tries hundreds.
+fn may_start(pattern: &[u8], name: &[u8]) -> bool {
+    let Some(first) = name.first() else { return true };
+    let fits = |byte: &u8| byte == first || matches!(byte, b'*' | b'?' | b',' | b'}');
+    match pattern {
+        [b'{', ..] => {
+            let choices = pattern.windows(2).take_while(|pair| pair[0] != b'}');
+            choices.filter(|pair| matches!(pair[0], b'{' | b',')).any(|pair| fits(&pair[1]))
+        }
+        _ => pattern.first().is_some_and(fits),
+    }
 }
 
 /// Refuses a pattern that is malformed.
