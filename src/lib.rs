@@ -34,6 +34,7 @@ mod compare;
 mod cpu;
 mod disassembly;
 mod exegesis;
+pub mod fuzzing;
 mod gpu;
 mod hints;
 mod machine;

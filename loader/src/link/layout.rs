@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
-use goblin::elf::sym::{STT_GNU_IFUNC, STT_TLS};
+use goblin::elf::sym::STT_TLS;
 use sim_core::memory::PAGE_SIZE;
 
 use super::input::{Class, Input, Relocation, Section, check_extent};
@@ -20,6 +20,8 @@ pub(super) const RODATA: usize = 1;
 pub(super) const DATA: usize = 2;
 pub(super) const BSS: usize = 3;
 
+/// What zeros and alignment may add to the files, outside `.bss`.
+const MAX_PADDING: u64 = 256 << 20;
 /// The fallback starts on a line of its own, so that running it warms no other code.
 const LONGEST_LINE: u64 = 128;
 /// The size of the stand-in for a missing symbol that an instruction can only reach nearby.
@@ -68,17 +70,18 @@ pub(super) struct Layout<'a> {
     pub thread_pointer: u64,
 }
 
+/// The slot that a relocation refers to, if any.
 pub(super) fn slot_key<'a>(
     resolver: &Resolver,
-    slot: Slot,
     target: Target<'a>,
     relocation: &Relocation,
-) -> SlotKey<'a> {
-    (slot, target, relocation.addend.filter(|_| resolver.isa.has_addends_in_got).unwrap_or(0))
-}
-
-pub(super) fn is_ifunc(resolver: &Resolver, target: Target<'_>) -> bool {
-    matches!(target, Target::Defined(id) if resolver.entry(id).fields.st_type() == STT_GNU_IFUNC)
+) -> Option<SlotKey<'a>> {
+    let addend = relocation.addend.filter(|_| resolver.isa.has_addends_in_got);
+    match relocation.rule.0 {
+        Term::Got(slot) => Some((slot, target, addend.unwrap_or(0))),
+        Term::BareGot => Some((Slot::Address, target, 0)),
+        _ => None,
+    }
 }
 
 fn thread_local(input: &Input) -> impl Iterator<Item = (usize, &Section)> {
@@ -94,6 +97,7 @@ impl<'a> Layout<'a> {
         layout.place_references(resolver)?;
         let thread_pointer = layout.place_thread_local(resolver);
         layout.place_objects(resolver)?;
+        layout.check_size(resolver)?;
 
         for (number, part) in layout.parts.iter_mut().enumerate().filter(|(_, it)| it.size > 0) {
             if number <= BSS {
@@ -101,7 +105,6 @@ impl<'a> Layout<'a> {
                 part.address = machine.allocate(purpose, part.size, part.alignment)?;
             }
             if number != BSS {
-                ensure!(part.size <= MAX_READ, "is too large to link ({} bytes)", part.size);
                 part.bytes = vec![0; part.size as usize];
             }
         }
@@ -127,6 +130,15 @@ impl<'a> Layout<'a> {
             }
         }
         Ok(layout)
+    }
+
+    /// All but `.bss` is held in memory, and a few bytes of a file can ask for any amount of it.
+    fn check_size(&self, resolver: &Resolver) -> Result<()> {
+        let held = self.parts.iter().enumerate().filter(|&(number, _)| number != BSS);
+        let held: u64 = held.map(|(_, part)| part.size).sum();
+        let files: u64 = resolver.inputs.iter().map(|input| input.elf.reader.size).sum();
+        ensure!(held <= MAX_READ.min(files + MAX_PADDING), "is too large to link ({held} bytes)");
+        Ok(())
     }
 
     fn reserve(&mut self, part: usize, size: u64, alignment: u64) -> Spot {
@@ -165,9 +177,7 @@ impl<'a> Layout<'a> {
             (0..resolver.inputs.len()).flat_map(|it| resolver.references(it))
         {
             let Rule(term, base, _) = relocation.rule;
-            if let Term::Got(slot) = term {
-                slots.insert(slot_key(resolver, slot, target, relocation));
-            }
+            slots.extend(slot_key(resolver, target, relocation));
             let is_near = match target {
                 Target::Defined(id) if resolver.inputs[id.input].is_object() => {
                     small.extend((base == Base::Static).then_some(id));
@@ -179,7 +189,7 @@ impl<'a> Layout<'a> {
                 }
                 _ => false,
             };
-            if term == Term::Branch && !is_near || is_ifunc(resolver, target) {
+            if term == Term::Branch && !is_near || resolver.is_ifunc(target) {
                 veneers.insert(target);
             }
         }
