@@ -8,7 +8,13 @@ use anyhow::{Context, Result};
 
 use crate::compare::{Comparison, Side};
 use crate::exegesis::{Analysis, Bench, Mode, Options, Prepared, Tolerance};
-use crate::{Cpu, Disassembler};
+use crate::{Builder, Cpu, Disassembler};
+
+/// Gives up soon on a call's start-up code, which a limit on instructions does not cover.
+pub fn impatient(mut builder: Builder) -> Builder {
+    builder.patience = 10_000;
+    builder
+}
 
 /// Lists a file, as `sim disasm` does.
 pub fn list(path: &Path) -> Result<()> {

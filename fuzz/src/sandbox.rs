@@ -33,7 +33,10 @@ pub(crate) fn cpus(names: &[&str]) -> Vec<Cpu> {
 /// reach no file, socket or process of the host.
 pub fn isolated(program: &Path) -> Builder {
     let null = || File::options().read(true).write(true).open("/dev/null").unwrap();
-    let builder = Machine::builder(program).isolate(true).clear_env().arg0("guest");
+    let builder = sim_iss::fuzzing::impatient(Machine::builder(program))
+        .isolate(true)
+        .clear_env()
+        .arg0("guest");
     let builder = builder.stdin(null()).stdout(null()).stderr(null());
     builder.max_instructions(INSTRUCTIONS).max_memory(Size::new(MEMORY))
 }

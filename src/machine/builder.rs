@@ -53,6 +53,8 @@ pub struct Builder {
     environment: Vec<(OsString, OsString)>,
     pub(super) sysroot: Option<PathBuf>,
     isolate: bool,
+    /// The most instructions that start-up code or a constructor may take before a call.
+    pub(crate) patience: u64,
     streams: Streams,
     cpu: Option<Cpu>,
     pub(super) board: Option<Board>,
@@ -79,6 +81,7 @@ impl Builder {
             environment: std::env::vars_os().collect(),
             sysroot: None,
             isolate: false,
+            patience: 50_000_000,
             streams: Streams::default(),
             cpu: None,
             board: None,

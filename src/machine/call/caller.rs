@@ -18,17 +18,18 @@ use crate::machine::target::{Halt, Observer, Target};
 use crate::machine::{Calls, Event, Limit, Machine, Places, Progress, Stop};
 use crate::stats::{self, Returned};
 
-/// The most instructions that start-up code or a constructor may take.
-#[allow(unexpected_cfgs, reason = "cargo-fuzz sets it, and cannot wait so long")]
-const PATIENCE: u64 = if cfg!(fuzzing) { 10_000 } else { 50_000_000 };
-
 pub(super) fn set_register(target: &mut dyn Target, name: &str, value: u64) {
     target.write_register(name, &value.to_le_bytes());
 }
 
 /// Runs code that is not the call itself up to `address`, and leaves a breakpoint there.
-pub(super) fn run_to(target: &mut dyn Target, address: u64, guards: &Guards) -> ControlFlow<Stop> {
-    let limits = Limits { instructions: target.core().instructions() + PATIENCE, ..Limits::NONE };
+pub(super) fn run_to(
+    target: &mut dyn Target,
+    address: u64,
+    guards: &Guards,
+    patience: u64,
+) -> ControlFlow<Stop> {
+    let limits = Limits { instructions: target.core().instructions() + patience, ..Limits::NONE };
     target.core().add_breakpoint(address);
     loop {
         let halt = target.step(limits, &mut |_| Continue(()));
@@ -101,6 +102,7 @@ pub(super) struct Plan {
     pub entry: u64,
     pub harness: Harness,
     pub guards: Guards,
+    pub patience: u64,
     pub warm_ups: u32,
     pub repeats: u32,
     /// The functions of the runtime that the files refer to, by name and address.
@@ -197,7 +199,7 @@ impl Caller {
     fn begin(&mut self, machine: &mut Machine) -> ControlFlow<Stop> {
         let target = &mut *machine.target;
         self.reset(target);
-        run_to(target, self.plan.entry, &self.plan.guards)?;
+        run_to(target, self.plan.entry, &self.plan.guards, self.plan.patience)?;
         // As if the call had been direct: a function that BTI guards need not invite any other.
         set_register(target, "pc", self.plan.entry);
         machine.calls.clone_from(&self.calls);

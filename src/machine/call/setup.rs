@@ -55,6 +55,7 @@ struct Setup {
     /// The first argument of the resolver of an indirect function.
     hwcap: u64,
     /// Some start-up code ran for too long. A file may have any number more like it.
+    patience: u64,
     has_given_up: bool,
     warnings: Vec<String>,
 }
@@ -107,7 +108,9 @@ pub(in crate::machine) fn build(mut builder: Builder, call: Call) -> Result<Mach
     let target = load(started, &builder, &cpu, &linked)?;
     let hwcap = cpu.aarch64().map_or(0, |it| it.identity().hwcaps().0);
     let harness = Harness::new(&linked.objects, convention)?;
-    let mut setup = Setup { target, harness, space, guards, hwcap, has_given_up: false, warnings };
+    let patience = builder.patience;
+    let mut setup =
+        Setup { target, harness, space, guards, hwcap, patience, has_given_up: false, warnings };
     let (address, is_indirect) = files::find(setup.target.images(), &path, &call.function)?;
     let block = if architecture == Architecture::Hexagon { HVX_BLOCK } else { BLOCK };
     let arguments = setup.place_arguments(&call.arguments, block)?;
@@ -122,7 +125,8 @@ pub(in crate::machine) fn build(mut builder: Builder, call: Call) -> Result<Mach
     let Setup { mut target, harness, mut space, guards, mut warnings, .. } = setup;
     warnings.append(&mut space.warnings);
     let (Call { function, warm_ups, repeats, .. }, built_ins) = (call, linked.fallbacks);
-    let plan = Plan { function, entry, harness, guards, warm_ups, repeats, built_ins, warnings };
+    let plan =
+        Plan { function, entry, harness, guards, patience, warm_ups, repeats, built_ins, warnings };
     target.core().set_recording(true);
     let mut machine = builder.machine(cpu, target)?;
     if let Break(stop) = Caller::attach(&mut machine, plan) {
@@ -270,7 +274,7 @@ impl Setup {
             set_register(target, &name, value);
         }
         harness.aim(target, address);
-        match run_to(target, harness.return_address, &self.guards) {
+        match run_to(target, harness.return_address, &self.guards, self.patience) {
             Continue(()) => Ok(target.linkage().result),
             Break(stop) => {
                 target.restore(&mut *before);

@@ -39,7 +39,7 @@ pub(super) fn program(
     let mut target = builder.start(cpu, program.into()).ok()?;
     let goal = goal.wrapping_add(target.images()[0].bias);
     target.core().set_recording(false);
-    if let Break(stop) = run_to(&mut *target, goal, &Guards::default()) {
+    if let Break(stop) = run_to(&mut *target, goal, &Guards::default(), builder.patience) {
         let why = summary(&stop);
         warnings.push(format!("the call is made without the start-up code, which failed: {why}"));
         return None;
