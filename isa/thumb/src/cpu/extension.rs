@@ -29,6 +29,8 @@ pub struct Extension {
     /// FPSCR.QC.
     pub(crate) saturated: bool,
     ltpsize: u8,
+    /// What a pass takes off the count of a tail-predicated loop. It follows from LTPSIZE.
+    elements: u8,
     vpr: u32,
     /// The bytes that predication has masked in vector instructions, since timing last took them.
     pub masked_bytes: u64,
@@ -44,6 +46,7 @@ impl Default for Extension {
             nzcv: Nzcv::default(),
             saturated: false,
             ltpsize: NO_TAIL,
+            elements: 1,
             vpr: 0,
             masked_bytes: 0,
             file: [Vector::ZERO; 64],
@@ -125,8 +128,13 @@ impl Extension {
     }
 
     #[inline(always)]
+    pub(crate) fn elements(&self) -> u32 {
+        self.elements.into()
+    }
+
+    #[inline(always)]
     pub(crate) fn set_ltpsize(&mut self, ltpsize: u8) {
-        self.ltpsize = ltpsize;
+        (self.ltpsize, self.elements) = (ltpsize, 16 >> ltpsize.min(NO_TAIL));
         self.all_active_from = match (self.vpr >> 16, ltpsize) {
             (0, NO_TAIL..) => 0,
             (0, _) => 16 >> ltpsize,

@@ -231,7 +231,7 @@ fn end_pass<const COUNTED: bool>(cpu: &mut Cpu, o: &Operands) -> bool {
 
 #[inline(always)]
 fn end_tail(cpu: &mut Cpu, _: &Operands) -> bool {
-    let elements = 16 >> cpu.extension.ltpsize().min(NO_TAIL);
+    let elements = cpu.extension.elements();
     let goes_on = cpu.r(LR) > elements;
     if goes_on {
         cpu.set_r(LR, cpu.r(LR) - elements);

@@ -51,6 +51,7 @@ pub(in crate::semantics) fn frequent() -> impl Frequent<Cpu> {
         .access(store::<u32, Offset>())
         .access(store::<u32, Register>())
         .access(store::<u32, Indexed>())
+        .access(store::<u8, Offset>())
         .access(store::<u8, Indexed>())
 }
 

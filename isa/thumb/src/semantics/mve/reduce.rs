@@ -1,7 +1,9 @@
 //! Integer reductions into general-purpose registers.
 //!
-//! A sum goes to the pair `d` and `a`, of which a short form discards the high word. `mode` says
-//! whether it is added to what they had.
+//! A sum goes to the pair `d` and `a`, of which a short form discards the high word. It is added
+//! to the pair `shift` and `index`, which are those or else zero.
+
+use std::hint::cold_path;
 
 use sim_core::exec::Frequent;
 use sim_core::lanes::{
@@ -10,7 +12,7 @@ use sim_core::lanes::{
 
 use super::lanewise::{Semantics, exchanged, odd_lanes};
 use super::{by_lane, operands, with_lane};
-use crate::cpu::{Cpu, Operands, SCRATCH};
+use crate::cpu::{Cpu, Operands, SCRATCH, ZERO};
 use crate::semantics::{Action, Family, Fields, family};
 
 pub(super) const FAMILIES: &[Family] = &[
@@ -23,7 +25,10 @@ pub(super) const FAMILIES: &[Family] = &[
         with_lane!(
             T = (i, o.count),
             [i8, i16, i32, u8, u16, u32],
-            Action::compute_or(o, all_products::<T>(), products::<T>())
+            match o.a {
+                SCRATCH => Action::compute_or(o, all_products::<T, false>(), products::<T>()),
+                _ => Action::compute_or(o, all_products::<T, true>(), products::<T>()),
+            }
         )
     }),
     family(
@@ -79,14 +84,17 @@ pub(super) const FAMILIES: &[Family] = &[
 ];
 
 pub(super) fn frequent() -> impl Frequent<Cpu> {
-    ().compute_or(all_products::<i8>(), products::<i8>())
-        .compute_or(all_products::<i16>(), products::<i16>())
+    ().compute_or(all_products::<i8, false>(), products::<i8>())
+        .compute_or(all_products::<i16, false>(), products::<i16>())
+        .compute_or(all_products::<i16, true>(), products::<i16>())
 }
 
 /// A short form is encoded as a long one whose high register is the PC.
 fn summing(i: Fields<'_>) -> Operands {
     let a = if i.low(20) == 7 { SCRATCH } else { i.low(20) * 2 + 1 };
-    Operands { d: i.low(13) * 2, a, mode: i.bit(5).into(), ..operands(i) }
+    let d = i.low(13) * 2;
+    let (shift, index) = if i.bit(5) { (d, a) } else { (ZERO, ZERO) };
+    Operands { d, a, shift, index, ..operands(i) }
 }
 
 /// `d` is the manual's Rda.
@@ -99,25 +107,29 @@ fn total<T: Lane>(terms: impl Fn(Vector, Vector) -> u64 + Copy) -> impl Semantic
     #[inline(always)]
     move |cpu: &mut Cpu, o: &Operands| {
         let active = cpu.take_active_lanes::<T>();
-        accumulate(cpu, o, terms(cpu.q(o.n), cpu.q(o.m) & active));
+        accumulate::<true>(cpu, o, terms(cpu.q(o.n), cpu.q(o.m) & active));
     }
 }
 
 #[inline(always)]
-fn accumulate(cpu: &mut Cpu, o: &Operands, sum: u64) {
-    let before = if o.mode != 0 { cpu.pair(o.d, o.a) } else { 0 };
-    cpu.set_pair(o.d, o.a, before.wrapping_add(sum));
+fn accumulate<const LONG: bool>(cpu: &mut Cpu, o: &Operands, sum: u64) {
+    if LONG {
+        cpu.set_pair(o.d, o.a, cpu.pair(o.shift, o.index).wrapping_add(sum));
+    } else {
+        cpu.set_r(o.d, cpu.r(o.shift).wrapping_add(sum as u32));
+    }
 }
 
 /// The sum of products, unless a lane is inactive.
-fn all_products<T: Lane>() -> impl Fn(&mut Cpu, &Operands) -> bool + Copy {
+fn all_products<T: Lane, const LONG: bool>() -> impl Fn(&mut Cpu, &Operands) -> bool + Copy {
     #[inline(always)]
     |cpu: &mut Cpu, o: &Operands| {
-        let is_whole = cpu.is_all_active();
-        if is_whole {
-            accumulate(cpu, o, sum_of_products::<T>(cpu.q(o.n), cpu.q(o.m)));
+        if !cpu.is_all_active() {
+            cold_path();
+            return false;
         }
-        is_whole
+        accumulate::<LONG>(cpu, o, sum_of_products::<T>(cpu.q(o.n), cpu.q(o.m)));
+        true
     }
 }
 
