@@ -97,14 +97,23 @@ pub fn logical_flags<W: Word>(result: W) -> Nzcv {
     flags(result, false, false)
 }
 
+/// A logical shift left. The kinds of shift are numbered as Arm's encodings have them.
+pub const LSL: u8 = 0;
+/// A logical shift right.
+pub const LSR: u8 = 1;
+/// An arithmetic shift right.
+pub const ASR: u8 = 2;
+/// A rotation right.
+pub const ROR: u8 = 3;
+
 /// The manual's `ShiftReg`: `kind` is LSL, LSR, ASR or ROR, and `amount` wraps at the width.
 #[inline(always)]
 pub fn shift<W: Word>(value: W, kind: u8, amount: u8) -> W {
     let amount = u32::from(amount) % W::BITS;
     match kind {
-        0 => value.unsigned_shl(amount),
-        1 => value.unsigned_shr(amount),
-        2 => value.signed_shr(amount),
+        LSL => value.unsigned_shl(amount),
+        LSR => value.unsigned_shr(amount),
+        ASR => value.signed_shr(amount),
         _ => value.rotate_right(amount),
     }
 }
@@ -114,8 +123,8 @@ pub fn shift<W: Word>(value: W, kind: u8, amount: u8) -> W {
 pub fn as_rotation(kind: u8, amount: u8, bits: u8) -> (u8, u64) {
     let ones = u64::MAX >> (64 - bits);
     match kind {
-        0 => ((bits - amount) % bits, ones << amount & ones),
-        1 => (amount, ones >> amount),
+        LSL => ((bits - amount) % bits, ones << amount & ones),
+        LSR => (amount, ones >> amount),
         _ => (amount, ones),
     }
 }

@@ -5,7 +5,7 @@
 //! or in the operands.
 
 use super::dispatch::{Handler, access, branch, compute};
-use super::{AccessResult, Bus, Cpu};
+use super::{Accessor, Cpu};
 
 /// How an indirect branch is predicted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -143,18 +143,18 @@ impl<C: Cpu> Action<C> {
     /// through a shim, which the attribute does not reach.
     pub fn access<F>(operands: C::Operands, _semantics: F) -> Self
     where
-        F: Fn(&mut C, &mut Bus<'_>, &C::Operands) -> AccessResult + Copy,
+        F: Accessor<C>,
     {
         let handlers = [access::access::<C, F, false>, access::access::<C, F, true>];
         Self::of(Step::Access(handlers, operands))
     }
 
     /// As [`Self::access`], for hot vector instructions. `usual` gets the host's wider vectors, and
-    /// may [decline](Bus::decline) a rare case, having changed nothing. `general` then does it all.
+    /// may [decline](super::Bus::decline) a rare case, having changed nothing. `general` then does it all.
     pub fn access_or<F, G>(operands: C::Operands, _usual: F, _general: G) -> Self
     where
-        F: Fn(&mut C, &mut Bus<'_>, &C::Operands) -> AccessResult + Copy,
-        G: Fn(&mut C, &mut Bus<'_>, &C::Operands) -> AccessResult + Copy,
+        F: Accessor<C>,
+        G: Accessor<C>,
     {
         let handlers =
             [access::best_access_or::<C, F, G, false>(), access::best_access_or::<C, F, G, true>()];
@@ -165,7 +165,7 @@ impl<C: Cpu> Action<C> {
     /// hears of. It is slower to run and quicker to compile.
     pub fn scattered<F>(operands: C::Operands, _semantics: F) -> Self
     where
-        F: Fn(&mut C, &mut Bus<'_>, &C::Operands) -> AccessResult + Copy,
+        F: Accessor<C>,
     {
         Self::of(Step::Access([access::scattered::<C, F>; 2], operands))
     }

@@ -141,7 +141,7 @@ impl Memo {
         if self.is_crowded() && !self.is_full() {
             let empty = vec![Edge::default(); self.edges.len() * 2];
             let edges = std::mem::replace(&mut self.edges, empty.into());
-            self.shift -= 1;
+            self.fit_shift();
             edges.iter().filter(|edge| edge.key != 0).for_each(|&edge| self.place(edge));
         }
     }
@@ -160,7 +160,7 @@ impl Memo {
         if self.is_active() && self.credit < 0 {
             self.bring_up_to_date(pipeline);
             self.set_number(RESTING);
-            (self.shift, self.credit) = (u64::BITS - 1, -REST);
+            self.credit = -REST;
         } else if !self.is_active() && self.credit >= 0 {
             self.adopt(pipeline);
             self.credit = self.credit.max(RETRY_CREDIT);
@@ -208,6 +208,11 @@ impl Memo {
 
     fn set_number(&mut self, number: u32) {
         self.state = self.state & FLAGS | number;
+        self.fit_shift();
+    }
+
+    fn fit_shift(&mut self) {
+        self.shift = u64::BITS - if self.is_active() { self.edges.len().ilog2() } else { 1 };
     }
 
     #[inline(always)]
@@ -219,7 +224,6 @@ impl Memo {
     fn adopt(&mut self, pipeline: &Pipeline) {
         self.loaded = self.states.intern(pipeline);
         self.set_number(self.loaded);
-        self.shift = u64::BITS - self.edges.len().ilog2();
     }
 
     #[inline(always)]

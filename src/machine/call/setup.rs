@@ -54,8 +54,8 @@ struct Setup {
     guards: Guards,
     /// The first argument of the resolver of an indirect function.
     hwcap: u64,
-    /// Some start-up code ran for too long. A file may have any number more like it.
     patience: u64,
+    /// Some start-up code ran for too long. A file may have any number more like it.
     has_given_up: bool,
     warnings: Vec<String>,
 }

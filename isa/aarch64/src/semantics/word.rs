@@ -1,7 +1,7 @@
 //! The two widths of a general register.
 
 pub(super) use sim_core::word::{
-    Word, add_with_carry, as_rotation, holds_between, logical_flags, shift, subtract,
+    ASR, Word, add_with_carry, as_rotation, holds_between, logical_flags, shift, subtract,
 };
 
 use crate::cpu::Cpu;

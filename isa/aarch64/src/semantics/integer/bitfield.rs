@@ -8,7 +8,7 @@ use crate::semantics::word::{Word, shift};
 use crate::semantics::{Action, Family, Fields, family, with_constant, with_type};
 
 pub(super) const FAMILIES: &[Family] = &[
-    family("UBFM{W,X}ri", |i| rotate_and_mask(i, field(i).shift, field(i).imm)),
+    family("UBFM{W,X}ri", |i| rotate_and_mask(i, field(i))),
     family("BFM{W,X}ri", |i| {
         with_type!(W = i.sf(), [u32, u64], Action::compute(field(i), insert::<W>))
     }),
@@ -22,8 +22,7 @@ pub(super) fn frequent() -> impl Frequent<Cpu> {
 }
 
 /// Rn, rotated right by `shift` and masked by `imm`.
-pub(super) fn rotate_and_mask(i: Fields<'_>, shift: u8, imm: u64) -> Action {
-    let o = Operands { shift, imm, ..i.registers() };
+pub(super) fn rotate_and_mask(i: Fields<'_>, o: Operands) -> Action {
     with_type!(W = i.sf(), [u32, u64], Action::compute(o, unsigned::<W>))
 }
 
@@ -76,7 +75,7 @@ fn extract(i: Fields<'_>) -> Action {
     }
     let o = Operands { shift: i.immediate(0) as u8, ..i.registers() };
     if o.n == o.m {
-        return rotate_and_mask(i, o.shift, u64::MAX);
+        return rotate_and_mask(i, Operands { imm: u64::MAX, ..o });
     }
     with_type!(W = i.sf(), [u32, u64], Action::compute(o, run::<W>))
 }

@@ -10,7 +10,9 @@ use crate::semantics::word::{Word, logical_flags};
 use crate::semantics::{Action, Family, Fields, family};
 
 pub(super) const FAMILIES: &[Family] = &[
-    family("AND{W,X}ri", |i| bitfield::rotate_and_mask(i, 0, mask(i))),
+    family("AND{W,X}ri", |i| {
+        bitfield::rotate_and_mask(i, Operands { shift: 0, imm: mask(i), ..i.registers() })
+    }),
     family("ORR{W,X}ri", with_bitmask::<Or>),
     family("EOR{W,X}ri", with_bitmask::<Xor>),
     family("ANDS{W,X}ri", with_bitmask::<AndFlags>),

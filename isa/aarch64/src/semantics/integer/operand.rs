@@ -1,15 +1,13 @@
 //! The forms of a second operand, which arithmetic and logical instructions share.
 
 use crate::cpu::{Cpu, Operands};
-use crate::semantics::word::{Word, as_rotation, shift};
+use crate::semantics::word::{ASR, Word, as_rotation, shift};
 use crate::semantics::{Action, Fields, with_type};
 
 /// An operation on two registers' values.
 pub(super) trait Operation {
     fn apply<W: Word>(cpu: &mut Cpu, a: W, b: W) -> W;
 }
-
-const ASR: u8 = 2;
 
 pub(super) fn with_immediate<Op: Operation>(i: Fields<'_>, imm: u64) -> Action {
     let o = Operands { imm, ..i.registers() };

@@ -5,7 +5,7 @@ use std::hint::cold_path;
 use sim_core::lanes::{
     Lane, add, negate, saturating_shift, saturating_shift_left, shift, shift_right, subtract,
 };
-use sim_core::word::as_rotation;
+use sim_core::word::{LSL, LSR, ROR, as_rotation};
 
 use super::form::{accumulate, assign, immediate, lane, pack, read, t_or_immediate, update};
 use super::shared::{ADD, AND, OR, SUBTRACT, XOR, with_rotated};
@@ -13,13 +13,13 @@ use crate::cpu::{Cpu, Operands, ZERO};
 use crate::semantics::{Action, Family, Fields, family};
 
 pub(super) const FAMILIES: &[Family] = &[
-    family("S2_asl_i_r{,_acc,_nac,_and,_or,_xacc}", |i| word(i, LEFT, i.operands().imm)),
+    family("S2_asl_i_r{,_acc,_nac,_and,_or,_xacc}", |i| word(i, LSL, i.operands().imm)),
     family("S2_asl_i_p{,_acc,_nac,_and,_or,_xacc}", left_by_immediate),
     family("S2_asr_i_r{,_acc,_nac,_and,_or}", right_by_immediate::<i32>),
     family("S2_asr_i_p{,_acc,_nac,_and,_or}", right_by_immediate::<i64>),
-    family("S2_lsr_i_r{,_acc,_nac,_and,_or,_xacc}", |i| word(i, RIGHT, i.operands().imm)),
+    family("S2_lsr_i_r{,_acc,_nac,_and,_or,_xacc}", |i| word(i, LSR, i.operands().imm)),
     family("S2_lsr_i_p{,_acc,_nac,_and,_or,_xacc}", right_by_immediate::<u64>),
-    family("S6_rol_i_r*", |i| word(i, ROTATE, i.operands().imm.wrapping_neg())),
+    family("S6_rol_i_r*", |i| word(i, ROR, i.operands().imm.wrapping_neg())),
     family("S6_rol_i_p*", rotate),
     family("S2_asl_r_r{,_acc,_nac,_and,_or}", left_by_register::<i32>),
     family("S2_lsl_r_r*", left_by_register::<u32>),
@@ -32,7 +32,7 @@ pub(super) const FAMILIES: &[Family] = &[
     family("S4_lsli", |i| immediate(i, |amount, imm| shift_left_by_register(imm, amount))),
     family("S2_addasl_rrri", |i| {
         let o = i.operands();
-        let (amount, mask) = as_rotation(LEFT, o.imm as u8, 32);
+        let (amount, mask) = as_rotation(LSL, o.imm as u8, 32);
         with_rotated(ADD, Operands { x: o.s, s: o.t, ..o }, amount, mask as u32)
     }),
     family("S4_addi_{asl,lsr}_ri", |i| with_constant(i, add)),
@@ -62,11 +62,6 @@ pub(super) const FAMILIES: &[Family] = &[
     family("S5_asrhub_sat", |i| to_bytes(i, |half, bits| half >> bits)),
     family("S5_asrhub_rnd_sat", |i| to_bytes(i, rounded)),
 ];
-
-// The kinds of shift that [`as_rotation`] takes.
-const LEFT: u8 = 0;
-const RIGHT: u8 = 1;
-const ROTATE: u8 = 3;
 
 /// A logical shift of a word by a constant, combined with Rx as the name says.
 fn word(i: Fields<'_>, kind: u8, amount: u32) -> Action {

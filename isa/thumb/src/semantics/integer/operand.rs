@@ -1,13 +1,9 @@
 //! The second operand of data processing, with the carry that its shift gives.
 
+pub(super) use sim_core::word::{ASR, LSL, LSR, ROR};
+
 use crate::cpu::{Cpu, Operands};
 use crate::decode::immediates;
-
-/// The kinds of shift, as encodings number them.
-pub(super) const LSL: u8 = 0;
-pub(super) const LSR: u8 = 1;
-pub(super) const ASR: u8 = 2;
-pub(super) const ROR: u8 = 3;
 
 /// The manual's `Shift_C`, for an amount from 1 to 63.
 #[inline(always)]
