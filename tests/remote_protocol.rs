@@ -115,6 +115,29 @@ fn the_packets_from_before_vcont_step_and_pass_signals() {
 }
 
 #[test]
+fn a_request_to_run_may_say_where_from() {
+    session(|client| {
+        let start = client.register(PC);
+        for (packet, from) in [("s", start + 4), ("S00;", start)] {
+            client.expect(&format!("{packet}{from:x}"), "T05");
+            assert_eq!(client.register(PC), from + 4, "{packet}");
+        }
+        // Nothing is mapped there. GDB's SIGSEGV is 11.
+        client.expect("c10", "T0b");
+        assert_eq!(client.register(PC), 0x10);
+    });
+}
+
+#[test]
+fn asking_why_the_guest_stopped_repeats_the_stop() {
+    session(|client| {
+        let stop = client.ask("c");
+        assert!(stop.starts_with(AT_LIMIT), "{stop}");
+        assert_eq!(client.ask("?"), stop);
+    });
+}
+
+#[test]
 fn inserting_twice_is_inserting_once() {
     session(|client| {
         let next = client.register(PC) + 4;

@@ -22,6 +22,8 @@ pub(crate) struct Inbox {
     ready: VecDeque<u8>,
     /// Acknowledgements have been turned off, so nothing can be sent again.
     is_reliable: bool,
+    /// Where the latest request to run has asked the guest to go on from.
+    pub resume_address: Option<u64>,
 }
 
 fn checksum(body: &[u8]) -> u8 {
@@ -30,6 +32,15 @@ fn checksum(body: &[u8]) -> u8 {
 
 fn hex(digits: &[u8]) -> Option<u64> {
     u64::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
+}
+
+/// Splits `c ADDRESS`, `s ADDRESS` or their forms with a signal, whose address gdbstub ignores.
+fn with_address(body: &[u8]) -> Option<(&[u8], u64)> {
+    match body {
+        [b'c' | b's', address @ ..] => Some((&body[..1], hex(address)?)),
+        [b'C' | b'S', _, _, b';', address @ ..] => Some((&body[..3], hex(address)?)),
+        _ => None,
+    }
 }
 
 /// Another packet that means the same, if this one needs it. `thread` is the one that has stopped.
@@ -74,6 +85,9 @@ impl Inbox {
                     return Err(Damage::Theirs);
                 }
                 self.is_reliable |= body == b"QStartNoAckMode";
+                let (body, address) =
+                    with_address(body).map_or((body, None), |it| (it.0, Some(it.1)));
+                self.resume_address = address;
                 if let Some(body) = mended(body, thread).filter(|_| is_intact) {
                     self.held = format!("${body}#{:02x}", checksum(body.as_bytes())).into();
                 }

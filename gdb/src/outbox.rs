@@ -6,19 +6,48 @@ use gdbstub::conn::Connection;
 
 use crate::inbox::Damage;
 
+/// Why the guest has stopped. Whenever it is asked that again, gdbstub says that it has trapped.
+enum Stop {
+    /// It has not run.
+    Start,
+    Awaited,
+    /// With this packet.
+    Reported(Vec<u8>),
+}
+
 pub(crate) struct Outbox {
     link: Box<dyn Write>,
     pending: Vec<u8>,
     /// The latest packet.
     sent: Vec<u8>,
-    /// gdbstub says that a guest which has not run has trapped. LLDB takes that for a hit of its own
-    /// breakpoint on the entry point, and lets the guest run to its end.
-    pub hides_trap: bool,
+    stop: Stop,
+    pub is_lldb: bool,
 }
 
 impl Outbox {
     pub fn new(link: Box<dyn Write>) -> Self {
-        Self { link, pending: Vec::new(), sent: Vec::new(), hides_trap: false }
+        Self { link, pending: Vec::new(), sent: Vec::new(), stop: Stop::Start, is_lldb: false }
+    }
+
+    /// Notes that the guest runs, so that the next stop is news.
+    pub fn await_stop(&mut self) {
+        self.stop = Stop::Awaited;
+    }
+
+    /// What to send in the place of one of gdbstub's packets.
+    fn corrected(&mut self, packet: Vec<u8>) -> Vec<u8> {
+        match &self.stop {
+            _ if !packet.starts_with(b"$T") => packet,
+            // LLDB would take a trap for a hit of its own breakpoint on the entry point, and let
+            // the guest run to its end.
+            Stop::Start if self.is_lldb => b"$T00thread:p01.01;#01".into(),
+            Stop::Start => packet,
+            Stop::Awaited => {
+                self.stop = Stop::Reported(packet.clone());
+                packet
+            }
+            Stop::Reported(stop) => stop.clone(),
+        }
     }
 
     /// Has a damaged packet sent again.
@@ -45,13 +74,12 @@ impl Connection for Outbox {
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        let pending = std::mem::take(&mut self.pending);
-        let is_hidden = self.hides_trap && pending == b"$T05thread:p01.01;#06";
-        let bytes: &[u8] = if is_hidden { b"$T00thread:p01.01;#01" } else { &pending };
+        let mut bytes = std::mem::take(&mut self.pending);
         if let Some(start) = bytes.iter().position(|&byte| byte == b'$') {
-            self.sent = bytes[start..].into();
+            self.sent = self.corrected(bytes.split_off(start));
+            bytes.extend(&self.sent);
         }
-        self.link.write_all(bytes)?;
+        self.link.write_all(&bytes)?;
         self.link.flush()
     }
 }

@@ -41,7 +41,7 @@ pub fn serve(listener: Listener, debuggee: &mut dyn Debuggee) -> Ending {
 
 fn converse(Link { input, output }: Link, stub: &mut Stub<'_>) -> Result<Ending, String> {
     const GONE: &str = "the debugger has gone without detaching";
-    let (mut has_run, mut is_interrupt_due, mut inbox) = (false, false, Inbox::default());
+    let (mut is_interrupt_due, mut inbox) = (false, Inbox::default());
     let server = GdbStub::builder(Outbox::new(output)).packet_buffer_size(PACKET_SIZE).build();
     let mut state = server.map_err(|error| error.to_string())?.run_state_machine(stub);
     loop {
@@ -51,7 +51,7 @@ fn converse(Link { input, output }: Link, stub: &mut Stub<'_>) -> Result<Ending,
         })?;
         state = match now {
             State::Idle(mut idle) => loop {
-                idle.borrow_conn().hides_trap = stub.is_lldb.get() && !has_run;
+                idle.borrow_conn().is_lldb = stub.is_lldb.get();
                 if let Some(byte) = inbox.pop() {
                     break idle.incoming_data(stub, byte);
                 }
@@ -69,7 +69,10 @@ fn converse(Link { input, output }: Link, stub: &mut Stub<'_>) -> Result<Ending,
             State::Running(mut running) => {
                 // The acknowledgement of the request to run is still in the buffer.
                 running.borrow_conn().flush().or(Err(GONE))?;
-                (has_run, running.borrow_conn().hides_trap) = (true, false);
+                running.borrow_conn().await_stop();
+                if let Some(address) = inbox.resume_address.take() {
+                    stub.set_pc(address);
+                }
                 // While the guest runs, a debugger sends only Ctrl-C.
                 let mut is_interrupted = || loop {
                     match input.try_recv() {

@@ -17,6 +17,14 @@ const ESRCH: u8 = 3;
 const EFAULT: u8 = 14;
 
 impl Stub<'_> {
+    /// Moves the thread that has stopped. It stays where it is if the address is refused.
+    pub fn set_pc(&mut self, address: u64) {
+        if let Some(pc) = self.registers.iter().find(|it| it.role == Some("pc")) {
+            let value = &address.to_le_bytes()[..pc.bits / 8];
+            self.debuggee.write_register(self.debuggee.stopped_thread(), &pc.name, value);
+        }
+    }
+
     fn require_thread(&mut self, thread: Tid) -> TargetResult<(), Self> {
         let is_alive = thread == self.debuggee.stopped_thread()
             || self.debuggee.threads().iter().any(|(other, _)| *other == thread);
