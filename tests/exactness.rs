@@ -283,6 +283,16 @@ fn a_snapshot_holds_everything() {
     Variant::Restored.check();
 }
 
+/// Short enough for valgrind. Each ISA's program is the one with the most code and data.
+#[test]
+fn blocks_can_be_linked_invalidated_and_freed() {
+    for variant in [Variant::Interrupted, Variant::Restored] {
+        variant.check_on(aarch64_subjects().nth(3).unwrap());
+        variant.check_on(thumb_subjects().nth(2).unwrap());
+        variant.check_on(hexagon_subjects().nth(2).unwrap());
+    }
+}
+
 #[test]
 fn a_cycle_limit_stops_at_the_first_instruction_that_reaches_it() {
     fn check<S: Subject>((context, subject): (String, S)) {
