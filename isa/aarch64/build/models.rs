@@ -1,7 +1,8 @@
-//! Puts together a whole model file for each CPU of `models/cpus.txt`, so that what cores have in
-//! common is written once, and `sim cpus NAME` still prints all of it. See `docs/models.md`.
+//! Puts together a whole model file for each file of `models` and each row of its `cpus.txt`, so
+//! that what cores have in common is written once, and `sim cpus NAME` still prints all of it.
+//! See `docs/models.md`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::{env, fs, io};
 
@@ -18,7 +19,8 @@ pub fn write() -> io::Result<()> {
     println!("cargo::rerun-if-changed=models");
     let llvm = Llvm { features: read("tables/features.txt")?, cores: read("tables/cores.txt")? };
     let (mut main, mut others) = (String::new(), String::new());
-    for row in rows(&read("models/cpus.txt")?) {
+    let table = read("models/cpus.txt")?;
+    for row in rows(&table).chain(unlisted(&table)?.iter().map(String::as_str)) {
         let (row, description) = row.split_once('|').unwrap_or((row, ""));
         let mut words = row.split_whitespace();
         let name = words.next().unwrap_or_default();
@@ -37,24 +39,20 @@ pub fn write() -> io::Result<()> {
         let text = expand(file, &values)?;
         *list += &format!("Source {{ name: {name:?}, text: {text:?} }},\n");
     }
-    check_listed(&main)?;
     let count = main.lines().count();
     let out = env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR for build scripts");
     fs::write(Path::new(&out).join("models.rs"), format!("(&[\n{main}{others}], {count})"))
 }
 
-/// Refuses a model file that is not in `list`, since it would be left out without a word.
-fn check_listed(list: &str) -> io::Result<()> {
+/// The names of the model files that `table` does not give a place in the order.
+fn unlisted(table: &str) -> io::Result<BTreeSet<String>> {
+    let mut names = BTreeSet::new();
     for entry in fs::read_dir("models")? {
         let file = entry?.file_name();
-        if let Some(name) = file.to_str().and_then(|file| file.strip_suffix(".toml"))
-            && !list.contains(&format!("name: {name:?},"))
-        {
-            let message = format!("{name}.toml needs a row of its bare name in models/cpus.txt");
-            return Err(io::Error::other(message));
-        }
+        names.extend(file.to_str().and_then(|it| it.strip_suffix(".toml")).map(str::to_owned));
     }
-    Ok(())
+    names.retain(|name| !rows(table).any(|row| row == name));
+    Ok(names)
 }
 
 /// A file of `models/` with each `#include PART KEY=VALUE...` and `${key}` replaced. A line with
