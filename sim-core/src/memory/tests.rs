@@ -28,6 +28,24 @@ fn a_write_that_runs_off_the_mapping_changes_nothing() {
 }
 
 #[test]
+fn an_access_across_two_cached_pages_needs_the_rights_to_both() {
+    let mut memory = mapped(2, Permissions::READ_WRITE);
+    memory.write(0x10ffc, &[0; 8]).unwrap();
+    assert!(memory.tlb.recall_and_write(0x10ffd, &[1, 2, 3, 4, 5]));
+    assert_eq!(word(&mut memory, 0x10ffc), Ok(0x0302_0100));
+    assert_eq!(word(&mut memory, 0x11000), Ok(0x0504));
+
+    memory.protect(0x11000..0x12000, Permissions::READ_EXECUTE);
+    let mut bytes = [0; 4];
+    memory.read(0x10ffe, &mut bytes).unwrap();
+    assert_eq!(memory.write_watched(0x10ffe, &[9; 4]).unwrap_err().address, 0x11000);
+    bytes.fill(0);
+    assert!(memory.tlb.recall_and_read(0x10ffe, &mut bytes));
+    assert_eq!(bytes, [2, 3, 4, 5]);
+    assert!(!memory.tlb.recall_and_read(0x11ffe, &mut bytes));
+}
+
+#[test]
 fn the_tlb_follows_every_change() {
     let mut memory = mapped(2, Permissions::READ_WRITE);
     assert_eq!(word(&mut memory, 0x10000), Ok(0));

@@ -103,35 +103,46 @@ impl Tlb {
         self.writes.translate(address, size).is_some()
     }
 
-    /// Reads through the second level, if that has the page. The first level then has it too.
+    /// Reads what either level has the pages of. The first level then has them too.
     pub fn recall_and_read(&mut self, address: u64, bytes: &mut [u8]) -> bool {
-        let Some(host) = self.recall(address, bytes.len(), |it| it.can_read) else { return false };
-        // SAFETY: as in `read`. No reference to a page is lent out while `self` is.
-        unsafe { ptr::copy(ptr::with_exposed_provenance(host), bytes.as_mut_ptr(), bytes.len()) };
+        let Some((split, hosts)) = self.recall(address, bytes.len(), false) else { return false };
+        for (host, part) in hosts.into_iter().zip(<[_; 2]>::from(bytes.split_at_mut(split))) {
+            // SAFETY: as in `read`. No reference to a page is lent out while `self` is.
+            unsafe { ptr::copy(ptr::with_exposed_provenance(host), part.as_mut_ptr(), part.len()) };
+        }
         true
     }
 
     pub fn recall_and_write(&mut self, address: u64, bytes: &[u8]) -> bool {
-        let Some(host) = self.recall(address, bytes.len(), |it| it.can_write) else { return false };
-        // SAFETY: as in `write`.
-        unsafe { ptr::copy(bytes.as_ptr(), ptr::with_exposed_provenance_mut(host), bytes.len()) };
+        let Some((split, hosts)) = self.recall(address, bytes.len(), true) else { return false };
+        for (host, part) in hosts.into_iter().zip(<[_; 2]>::from(bytes.split_at(split))) {
+            // SAFETY: as in `write`.
+            unsafe { ptr::copy(part.as_ptr(), ptr::with_exposed_provenance_mut(host), part.len()) };
+        }
         true
     }
 
-    /// The host address of `size` bytes, if they lie in one page whose translation `allows` them.
-    fn recall(
-        &mut self,
-        address: u64,
-        size: usize,
-        allows: impl Fn(&Translation) -> bool,
-    ) -> Option<usize> {
-        let offset = (address % PAGE_SIZE) as usize;
-        let found = self
-            .outer
-            .find(address)
-            .filter(|it| allows(it) && offset + size <= PAGE_SIZE as usize)?;
-        self.fill_inner(found);
-        Some(found.host + offset)
+    /// How many of `size` bytes lie in their first page, and the host addresses of those and of
+    /// the rest, which lie in the next.
+    fn recall(&mut self, address: u64, size: usize, writes: bool) -> Option<(usize, [usize; 2])> {
+        let split = size.min((PAGE_SIZE - address % PAGE_SIZE) as usize);
+        let first = self.recall_byte(address, writes)?;
+        let second = match (size - split) as u64 {
+            0 => first,
+            1..=PAGE_SIZE => self.recall_byte(address.checked_add(split as u64)?, writes)?,
+            _ => return None,
+        };
+        Some((split, [first, second]))
+    }
+
+    fn recall_byte(&mut self, address: u64, writes: bool) -> Option<usize> {
+        let inner = if writes { &self.writes } else { &self.reads };
+        inner.translate(address, 1).or_else(|| {
+            let allows = |it: &Translation| if writes { it.can_write } else { it.can_read };
+            let found = self.outer.find(address).filter(allows)?;
+            self.fill_inner(found);
+            Some(found.host + (address % PAGE_SIZE) as usize)
+        })
     }
 
     pub fn fill_read(&mut self, address: u64, page: &PageData) {
