@@ -30,6 +30,8 @@ pub(super) fn frequent() -> impl Frequent<Cpu> {
         .branch(on_comparison::<u32, LO>)
         .branch(on_comparison::<u32, HI>)
         .branch(on_comparison::<u32, LS>)
+        .jump(jump_target)
+        .return_to(return_target)
 }
 
 pub(super) fn loop_control() -> impl Frequent<Cpu> {
@@ -50,8 +52,13 @@ pub(super) fn jump_through(i: Fields<'_>, n: u8) -> Action {
     if i.is_guarded && !matches!(i.bits(9, 5), 16 | 17) {
         Action::indirect(o, Transfer::Jump, |cpu, o| BranchType::Jump.at(cpu.x(o.n)))
     } else {
-        Action::indirect(o, Transfer::Jump, |cpu, o| BranchType::JumpOrCall.at(cpu.x(o.n)))
+        Action::indirect(o, Transfer::Jump, jump_target)
     }
+}
+
+#[inline(always)]
+fn jump_target(cpu: &mut Cpu, o: &Operands) -> u64 {
+    BranchType::JumpOrCall.at(cpu.x(o.n))
 }
 
 /// `BLR`, to the address in slot `n`.
@@ -66,7 +73,12 @@ pub(super) fn call_through(i: Fields<'_>, n: u8) -> Action {
 /// `RET`, to the address in slot `n`.
 pub(super) fn return_through(n: u8) -> Action {
     let o = Operands { n, ..Operands::default() };
-    Action::indirect(o, Transfer::Return, |cpu, o| BranchType::Direct.at(cpu.x(o.n)))
+    Action::indirect(o, Transfer::Return, return_target)
+}
+
+#[inline(always)]
+fn return_target(cpu: &mut Cpu, o: &Operands) -> u64 {
+    BranchType::Direct.at(cpu.x(o.n))
 }
 
 fn conditional(i: Fields<'_>) -> Action {

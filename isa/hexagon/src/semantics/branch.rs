@@ -66,6 +66,9 @@ pub(super) fn frequent() -> impl Frequent<Cpu> {
         .branch(on_comparison::<GREATER>)
         .branch(on_comparison::<ABOVE>)
         .repeat(end_inner)
+        .only_if(on_predicate)
+        .jump(in_register)
+        .return_to(in_register)
 }
 
 #[inline(always)]
@@ -84,11 +87,16 @@ fn guarded(i: Fields<'_>, action: Action) -> Action {
     if i.usage.guard.is_none() {
         return action;
     }
-    Action::only_if(i.guard(), |cpu, o| cpu.holds(o)).then(action).then(Action::end_if())
+    Action::only_if(i.guard(), on_predicate).then(action).then(Action::end_if())
 }
 
 fn indirect(s: u8, transfer: Transfer) -> Action {
-    Action::indirect(Operands { s, ..Operands::NONE }, transfer, |cpu, o| cpu.r(o.s).into())
+    Action::indirect(Operands { s, ..Operands::NONE }, transfer, in_register)
+}
+
+#[inline(always)]
+fn in_register(cpu: &mut Cpu, o: &Operands) -> u64 {
+    cpu.r(o.s).into()
 }
 
 fn to_register(i: Fields<'_>, s: u8) -> Action {

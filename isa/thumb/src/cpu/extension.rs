@@ -34,8 +34,8 @@ pub struct Extension {
     vpr: u32,
     /// The bytes that predication has masked in vector instructions, since timing last took them.
     pub masked_bytes: u64,
-    /// Q0 to Q7. It has 256 S registers, so that handlers need no bounds checks.
-    file: [Vector; 64],
+    /// Q0 to Q7. It is longer than a byte can index, so that handlers need no bounds checks.
+    file: [Vector; 256],
 }
 
 impl Default for Extension {
@@ -49,7 +49,7 @@ impl Default for Extension {
             elements: 1,
             vpr: 0,
             masked_bytes: 0,
-            file: [Vector::ZERO; 64],
+            file: [Vector::ZERO; 256],
         }
     }
 }
@@ -59,14 +59,14 @@ impl Extension {
     #[inline(always)]
     pub fn get<T: Pod>(&self, register: u8) -> T {
         let file: &[T] = cast_slice(&self.file);
-        file[usize::from(register) % file.len()]
+        file[usize::from(register)]
     }
 
     /// Writes an S, D or Q register, as the size of `T` says.
     #[inline(always)]
     pub fn set<T: Pod>(&mut self, register: u8, value: T) {
         let file: &mut [T] = cast_slice_mut(&mut self.file);
-        file[usize::from(register) % file.len()] = value;
+        file[usize::from(register)] = value;
     }
 
     /// Up to 32 consecutive S registers.

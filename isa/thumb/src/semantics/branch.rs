@@ -1,6 +1,6 @@
 //! Branches, and low-overhead loops.
 
-use sim_core::exec::{AccessResult, Bus, Frequent, Transfer};
+use sim_core::exec::{Accessor, Bus, Frequent, Transfer};
 use sim_core::flags::condition::{EQ, HI, HS, LO, LS, NE};
 use sim_core::word::{holds_between, subtract};
 
@@ -45,6 +45,16 @@ pub(super) fn frequent() -> impl Frequent<Cpu> {
         .branch(on_zero::<false>)
         .branch(on_zero::<true>)
         .branch(end_pass::<true>)
+        .return_to(exchanged)
+}
+
+pub(super) fn tables() -> impl Frequent<Cpu> {
+    ().access(look_up::<u8>()).access(look_up::<u16>()).jump(in_pc)
+}
+
+/// What an IT block makes of the commonest conditions, and the return that it often holds.
+pub(super) fn guarded() -> impl Frequent<Cpu> {
+    ().only_if(on_flags::<EQ>).only_if(on_flags::<NE>).return_to(exchanged)
 }
 
 pub(super) fn loop_control() -> impl Frequent<Cpu> {
@@ -75,7 +85,7 @@ fn on_condition(condition: u8, target: u64) -> Action {
 }
 
 #[inline(always)]
-fn on_flags<const CONDITION: u8>(cpu: &mut Cpu, _: &Operands) -> bool {
+pub(super) fn on_flags<const CONDITION: u8>(cpu: &mut Cpu, _: &Operands) -> bool {
     cpu.nzcv.holds(CONDITION)
 }
 
@@ -130,12 +140,22 @@ pub(super) fn reading_pc<const N: usize>(
 /// The manual's `BXWritePC` of a register. Bit 0 becomes EPSR.T.
 pub(super) fn exchange(m: u8, transfer: Transfer) -> Action {
     let o = Operands { m, ..Operands::NONE };
-    Action::indirect(o, transfer, |cpu, o| cpu.mode.at(cpu.r(o.m) ^ 1))
+    Action::indirect(o, transfer, exchanged)
+}
+
+#[inline(always)]
+fn exchanged(cpu: &mut Cpu, o: &Operands) -> u64 {
+    cpu.mode.at(cpu.r(o.m) ^ 1)
 }
 
 /// The manual's `BranchWritePC` of the PC's slot.
 pub(super) fn follow_pc(transfer: Transfer) -> Action {
-    Action::indirect(Operands::NONE, transfer, |cpu, _| cpu.mode.at(cpu.r(PC) & !1))
+    Action::indirect(Operands::NONE, transfer, in_pc)
+}
+
+#[inline(always)]
+fn in_pc(cpu: &mut Cpu, _: &Operands) -> u64 {
+    cpu.mode.at(cpu.r(PC) & !1)
 }
 
 pub(super) fn call_register(i: Fields<'_>) -> Action {
@@ -161,22 +181,20 @@ fn on_zero<const IS_ZERO: bool>(cpu: &mut Cpu, o: &Operands) -> bool {
     (cpu.r(o.n) == 0) == IS_ZERO
 }
 
-fn table(i: Fields<'_>) -> Action {
+fn look_up<T: bytemuck::Pod + Into<u32>>() -> impl Accessor<Cpu> {
     #[inline(always)]
-    fn look_up<T: bytemuck::Pod + Into<u32>>(
-        cpu: &mut Cpu,
-        bus: &mut Bus<'_>,
-        o: &Operands,
-    ) -> AccessResult {
+    |cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands| {
         let offset = cpu.r(o.m).wrapping_mul(size_of::<T>() as u32);
         let halfwords: T = bus.read((cpu.r(o.n) | o.imm).wrapping_add(offset).into())?;
         cpu.set_r(PC, o.extra.wrapping_add(2 * halfwords.into()));
         Ok(())
     }
+}
 
+fn table(i: Fields<'_>) -> Action {
     let (n, imm) = if i.r(16) == PC { (ZERO, i.pc()) } else { (i.r(16), 0) };
     let o = Operands { n, m: i.r(0), imm, extra: i.pc(), ..Operands::NONE };
-    with_type!(T = i.bits(4, 4), [u8, u16], Action::access(o, look_up::<T>))
+    with_type!(T = i.bits(4, 4), [u8, u16], Action::access(o, look_up::<T>()))
         .then(follow_pc(Transfer::Jump))
 }
 

@@ -9,7 +9,10 @@ use crate::cpu::Cpu;
 
 pub(crate) static PAIRS: LazyLock<Pairs<Cpu>> = LazyLock::new(|| {
     let scalar = integer::frequent().and(load_store::frequent()).and(branch::frequent());
-    Pairs::of(scalar).and(mve::frequent().and(branch::loop_control()))
+    Pairs::of(scalar)
+        .and(integer::guarded().and(branch::guarded()))
+        .and(branch::tables())
+        .and(mve::frequent().and(branch::loop_control()))
 });
 
 #[cfg(test)]

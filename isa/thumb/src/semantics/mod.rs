@@ -69,7 +69,7 @@ pub(crate) fn action(i: Fields<'_>, bind: Bind) -> Action {
 
 /// Makes the steps after it depend on a condition code.
 pub(crate) fn only_if(condition: u8) -> Action {
-    with_condition!(C = condition, Action::only_if(Operands::NONE, |cpu, _| cpu.nzcv.holds(C)))
+    with_condition!(C = condition, Action::only_if(Operands::NONE, branch::on_flags::<C>))
 }
 
 /// Whether an opcode starts with `ExecuteFPCheck`. Those that save or clear the context for the

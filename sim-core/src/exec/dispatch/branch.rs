@@ -2,8 +2,10 @@
 
 use std::ptr;
 
+use super::relay::go_by_relay;
 use super::{
-    At, Context, Direct, Exit, JUMP_CACHE_ENTRIES, Link, Sited, go, next, payload, semantics,
+    At, Context, Direct, Dispatch, Exit, JUMP_CACHE_ENTRIES, Link, Next, Sited, go, next, payload,
+    semantics,
 };
 use crate::exec::action::Handlers;
 use crate::exec::{Cpu, Transfer};
@@ -18,11 +20,12 @@ pub(in crate::exec) unsafe fn branch<C: Cpu, F, const TIMED: bool>(
     F: Fn(&mut C, &C::Operands) -> bool + Copy,
 {
     // SAFETY: the parent module's invariants.
-    unsafe { branch_inline::<C, F, TIMED>(context, at, fuel) }
+    unsafe { branch_then::<C, F, Dispatch, TIMED>(context, at, fuel) }
 }
 
+/// Only without timing does it go on by `N`.
 #[inline(always)]
-pub(super) unsafe fn branch_inline<C: Cpu, F, const TIMED: bool>(
+pub(super) unsafe fn branch_then<C: Cpu, F, N: Next<C>, const TIMED: bool>(
     context: &mut Context<C>,
     at: At,
     fuel: isize,
@@ -35,7 +38,8 @@ pub(super) unsafe fn branch_inline<C: Cpu, F, const TIMED: bool>(
         match (TIMED, taken) {
             (true, true) => predict::<C, true>(context, at, fuel),
             (true, false) => predict::<C, false>(context, at, fuel),
-            (false, _) => resolve::<C, false>(context, at, fuel, taken),
+            (false, true) => resolve::<C, false>(context, at, fuel, true),
+            (false, false) => N::after::<Direct<C>>(context, at, fuel),
         }
     }
 }
@@ -77,7 +81,7 @@ unsafe fn resolve<C: Cpu, const TIMED: bool>(
         if TIMED {
             context.timing().front().note_taken(exit.site);
         }
-        leave::<C, TIMED>(context, &exit.link, fuel, exit.site.path)
+        leave::<C, TIMED, false>(context, &exit.link, fuel, exit.site.path)
     }
 }
 
@@ -90,7 +94,7 @@ pub(super) unsafe fn jump<C: Cpu, const TIMED: bool>(
     // SAFETY: the parent module's invariants.
     unsafe {
         let exit = payload::<C, Exit>(at);
-        leave::<C, TIMED>(context, &exit.link, fuel, exit.site.path)
+        leave::<C, TIMED, false>(context, &exit.link, fuel, exit.site.path)
     }
 }
 
@@ -125,15 +129,40 @@ pub(in crate::exec) fn indirect_handlers<C: Cpu, F>(transfer: Transfer) -> Handl
 where
     F: Fn(&mut C, &C::Operands) -> u64 + Copy,
 {
-    let timed = match transfer {
-        Transfer::Jump => indirect::<C, F, true, false, false>,
-        Transfer::Call => indirect::<C, F, true, true, false>,
-        Transfer::Return => indirect::<C, F, true, false, true>,
-    };
-    [indirect::<C, F, false, false, false>, timed]
+    match transfer {
+        Transfer::Jump => {
+            [indirect::<C, F, false, false, false>, indirect::<C, F, true, false, false>]
+        }
+        // Without timing, a call is no different from a return.
+        Transfer::Call => {
+            [indirect::<C, F, false, false, true>, indirect::<C, F, true, true, false>]
+        }
+        Transfer::Return => {
+            [indirect::<C, F, false, false, true>, indirect::<C, F, true, false, true>]
+        }
+    }
 }
 
-unsafe fn indirect<C: Cpu, F, const TIMED: bool, const CALL: bool, const RETURN: bool>(
+#[inline(never)]
+pub(super) unsafe fn indirect<C: Cpu, F, const TIMED: bool, const CALL: bool, const RETURN: bool>(
+    context: &mut Context<C>,
+    at: At,
+    fuel: isize,
+) where
+    F: Fn(&mut C, &C::Operands) -> u64 + Copy,
+{
+    // SAFETY: the parent module's invariants.
+    unsafe { indirect_inline::<C, F, TIMED, CALL, RETURN>(context, at, fuel) }
+}
+
+#[inline(always)]
+pub(super) unsafe fn indirect_inline<
+    C: Cpu,
+    F,
+    const TIMED: bool,
+    const CALL: bool,
+    const RETURN: bool,
+>(
     context: &mut Context<C>,
     at: At,
     fuel: isize,
@@ -155,7 +184,11 @@ unsafe fn indirect<C: Cpu, F, const TIMED: bool, const CALL: bool, const RETURN:
                 front.call(op.site);
             }
         }
-        leave_for::<C, TIMED>(context, target, fuel, op.site.path)
+        // Calls and returns have too many targets to share the relays, and know them early.
+        match CALL || RETURN {
+            true => leave_for::<C, TIMED, false>(context, target, fuel, op.site.path),
+            false => leave_for::<C, TIMED, true>(context, target, fuel, op.site.path),
+        }
     }
 }
 
@@ -169,10 +202,22 @@ pub(in crate::exec) unsafe fn repeat<C: Cpu, F, const TIMED: bool>(
     F: Fn(&mut C, &C::Operands) -> Option<u64> + Copy,
 {
     // SAFETY: the parent module's invariants.
+    unsafe { repeat_inline::<C, F, TIMED>(context, at, fuel) }
+}
+
+#[inline(always)]
+pub(super) unsafe fn repeat_inline<C: Cpu, F, const TIMED: bool>(
+    context: &mut Context<C>,
+    at: At,
+    fuel: isize,
+) where
+    F: Fn(&mut C, &C::Operands) -> Option<u64> + Copy,
+{
+    // SAFETY: the parent module's invariants.
     unsafe {
         let op = payload::<C, Sited<C>>(at);
         match semantics::<F>()(&mut context.cpu, &op.operands) {
-            Some(target) => leave_for::<C, TIMED>(context, target, fuel, op.site.path),
+            Some(target) => leave_for::<C, TIMED, false>(context, target, fuel, op.site.path),
             None => next::<C, Sited<C>>(context, at, fuel),
         }
     }
@@ -180,7 +225,7 @@ pub(in crate::exec) unsafe fn repeat<C: Cpu, F, const TIMED: bool>(
 
 /// Retires a path, and goes on at a location that was not known at decode.
 #[inline(always)]
-unsafe fn leave_for<C: Cpu, const TIMED: bool>(
+unsafe fn leave_for<C: Cpu, const TIMED: bool, const RELAYED: bool>(
     context: &mut Context<C>,
     target: u64,
     fuel: isize,
@@ -195,13 +240,13 @@ unsafe fn leave_for<C: Cpu, const TIMED: bool>(
             link.ops.set(Context::<C>::unlinked());
         }
         let link = ptr::from_ref(link);
-        leave::<C, TIMED>(context, link, fuel, path)
+        leave::<C, TIMED, RELAYED>(context, link, fuel, path)
     }
 }
 
 /// Retires a path, and follows a link.
 #[inline(always)]
-unsafe fn leave<C: Cpu, const TIMED: bool>(
+unsafe fn leave<C: Cpu, const TIMED: bool, const RELAYED: bool>(
     context: &mut Context<C>,
     link: *const Link,
     fuel: isize,
@@ -217,7 +262,7 @@ unsafe fn leave<C: Cpu, const TIMED: bool>(
         // SAFETY: the parent module's invariants.
         unsafe {
             context.timing().retire(path, C::address_of((*link).target.get()));
-            enter::<C, true>(context, link, fuel)
+            enter::<C, true, false>(context, link, fuel)
         }
     }
 
@@ -228,12 +273,12 @@ unsafe fn leave<C: Cpu, const TIMED: bool>(
         if TIMED && !context.timing().try_retire(path) {
             return unmemoised(context, link, fuel, path);
         }
-        enter::<C, TIMED>(context, link, fuel)
+        enter::<C, TIMED, RELAYED>(context, link, fuel)
     }
 }
 
 #[inline(always)]
-unsafe fn enter<C: Cpu, const TIMED: bool>(
+unsafe fn enter<C: Cpu, const TIMED: bool, const RELAYED: bool>(
     context: &mut Context<C>,
     link: *const Link,
     fuel: isize,
@@ -269,6 +314,9 @@ unsafe fn enter<C: Cpu, const TIMED: bool>(
         if TIMED && !context.timing().front().try_fetch(C::address_of((*link).target.get())) {
             return miss(context, link, fuel);
         }
-        go(context, (*link).ops.get(), fuel)
+        match RELAYED {
+            true => go_by_relay(context, (*link).ops.get(), fuel, (*link).target.get()),
+            false => go(context, (*link).ops.get(), fuel),
+        }
     }
 }

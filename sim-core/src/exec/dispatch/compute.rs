@@ -119,7 +119,20 @@ pub(in crate::exec) unsafe fn iterate<C: Cpu, F, const TIMED: bool>(
 }
 
 /// Skips the rest of the instruction unless `F` holds.
+#[inline(never)]
 pub(in crate::exec) unsafe fn guard<C: Cpu, F, const TIMED: bool>(
+    context: &mut Context<C>,
+    at: At,
+    fuel: isize,
+) where
+    F: Fn(&mut C, &C::Operands) -> bool + Copy,
+{
+    // SAFETY: the parent module's invariants.
+    unsafe { guard_then::<C, F, Dispatch, TIMED>(context, at, fuel) }
+}
+
+#[inline(always)]
+pub(super) unsafe fn guard_then<C: Cpu, F, N: Next<C>, const TIMED: bool>(
     context: &mut Context<C>,
     at: At,
     fuel: isize,
@@ -134,7 +147,7 @@ pub(in crate::exec) unsafe fn guard<C: Cpu, F, const TIMED: bool>(
             context.timing().front().condition(op.site, holds);
         }
         if holds {
-            next::<C, Guard<C>>(context, at, fuel)
+            N::after::<Guard<C>>(context, at, fuel)
         } else {
             go(context, at.cast::<u64>().add(op.skip).cast(), fuel)
         }

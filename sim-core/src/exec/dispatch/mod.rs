@@ -22,6 +22,7 @@ pub(super) mod calls;
 mod code;
 pub(super) mod compute;
 mod pairs;
+mod relay;
 
 use std::cell::Cell;
 use std::mem;
@@ -129,6 +130,8 @@ pub struct Context<C: Cpu> {
     /// Links for indirect branches. Handlers hold a pointer to one beside a `&mut` of the context,
     /// so they lie outside it, and not in a `Box`, which would claim them for itself too.
     jump_cache: Rc<[Link; JUMP_CACHE_ENTRIES]>,
+    /// The op that each relay last led to. It may have been freed since.
+    relayed: [At; relay::RELAYS],
 }
 
 impl<C: Cpu> Context<C> {
@@ -148,6 +151,7 @@ impl<C: Cpu> Context<C> {
             calls: None,
             dry_at: 0,
             jump_cache,
+            relayed: [ptr::null(); _],
         })
     }
 

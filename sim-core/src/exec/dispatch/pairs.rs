@@ -58,7 +58,15 @@ pub trait Frequent<C: Cpu>: List<C> + Sized {
         (self, One(AccessOr::<F, G>(PhantomData)))
     }
 
-    /// Adds a conditional branch, which is only ever the second of a pair.
+    /// Adds a condition on the steps after it.
+    fn only_if<F>(self, _: F) -> impl Frequent<C>
+    where
+        F: Fn(&mut C, &C::Operands) -> bool + Copy,
+    {
+        (self, One(Guard::<F>(PhantomData)))
+    }
+
+    /// Adds a conditional branch. With timing, it is only ever the second of a pair.
     fn branch<F>(self, _: F) -> impl Frequent<C>
     where
         F: Fn(&mut C, &C::Operands) -> bool + Copy,
@@ -66,7 +74,23 @@ pub trait Frequent<C: Cpu>: List<C> + Sized {
         (self, One(Branch::<F>(PhantomData)))
     }
 
-    /// Adds the end of a hardware loop, which is too.
+    /// Adds a computed jump, which is only ever the second of a pair, and only without timing.
+    fn jump<F>(self, _: F) -> impl Frequent<C>
+    where
+        F: Fn(&mut C, &C::Operands) -> u64 + Copy,
+    {
+        (self, One(Indirect::<F, false>(PhantomData)))
+    }
+
+    /// Adds a return, likewise.
+    fn return_to<F>(self, _: F) -> impl Frequent<C>
+    where
+        F: Fn(&mut C, &C::Operands) -> u64 + Copy,
+    {
+        (self, One(Indirect::<F, true>(PhantomData)))
+    }
+
+    /// Adds the end of a hardware loop, which is only ever the second of a pair.
     fn repeat<F>(self, _: F) -> impl Frequent<C>
     where
         F: Fn(&mut C, &C::Operands) -> Option<u64> + Copy,
@@ -157,7 +181,10 @@ impl<C: Cpu, B: Step<C>, const TIMED: bool> Next<C> for Known<B, TIMED> {
 pub trait Step<C: Cpu> {
     /// Whether its handler is another with timing.
     const IS_TIMED: bool;
-    const CAN_LEAD: bool = true;
+    /// Whether it can be the first of a pair: without timing, and with it.
+    const LEADS: [bool; 2] = [true; 2];
+    /// Whether it can be the second when there is timing.
+    const FOLLOWS_TIMED: bool = true;
 
     /// The handler that `Action` gives it.
     fn handler<const TIMED: bool>() -> Handler<C>;
@@ -170,7 +197,9 @@ struct Compute<F, const SIMD: bool>(PhantomData<F>);
 struct ComputeOr<F, G>(PhantomData<(F, G)>);
 struct Access<F>(PhantomData<F>);
 struct AccessOr<F, G>(PhantomData<(F, G)>);
+struct Guard<F>(PhantomData<F>);
 struct Branch<F>(PhantomData<F>);
+struct Indirect<F, const RETURN: bool>(PhantomData<F>);
 struct Repeat<F>(PhantomData<F>);
 
 impl<C: Cpu, F, const SIMD: bool> Step<C> for Compute<F, SIMD>
@@ -245,12 +274,29 @@ where
     }
 }
 
+impl<C: Cpu, F> Step<C> for Guard<F>
+where
+    F: Fn(&mut C, &C::Operands) -> bool + Copy,
+{
+    const IS_TIMED: bool = true;
+
+    fn handler<const TIMED: bool>() -> Handler<C> {
+        compute::guard::<C, F, TIMED>
+    }
+
+    #[inline(always)]
+    unsafe fn run<N: Next<C>, const TIMED: bool>(context: &mut Context<C>, at: At, fuel: isize) {
+        // SAFETY: the parent module's invariants.
+        unsafe { compute::guard_then::<C, F, N, TIMED>(context, at, fuel) }
+    }
+}
+
 impl<C: Cpu, F> Step<C> for Branch<F>
 where
     F: Fn(&mut C, &C::Operands) -> bool + Copy,
 {
     const IS_TIMED: bool = true;
-    const CAN_LEAD: bool = false;
+    const LEADS: [bool; 2] = [true, false];
 
     fn handler<const TIMED: bool>() -> Handler<C> {
         branch::branch::<C, F, TIMED>
@@ -263,9 +309,28 @@ where
         unsafe {
             match TIMED {
                 true => branch::branch::<C, F, true>(context, at, fuel),
-                false => branch::branch_inline::<C, F, false>(context, at, fuel),
+                false => branch::branch_then::<C, F, N, false>(context, at, fuel),
             }
         }
+    }
+}
+
+impl<C: Cpu, F, const RETURN: bool> Step<C> for Indirect<F, RETURN>
+where
+    F: Fn(&mut C, &C::Operands) -> u64 + Copy,
+{
+    const IS_TIMED: bool = true;
+    const LEADS: [bool; 2] = [false; 2];
+    const FOLLOWS_TIMED: bool = false;
+
+    fn handler<const TIMED: bool>() -> Handler<C> {
+        branch::indirect::<C, F, TIMED, false, RETURN>
+    }
+
+    #[inline(always)]
+    unsafe fn run<N: Next<C>, const TIMED: bool>(context: &mut Context<C>, at: At, fuel: isize) {
+        // SAFETY: the parent module's invariants.
+        unsafe { branch::indirect_inline::<C, F, TIMED, false, RETURN>(context, at, fuel) }
     }
 }
 
@@ -274,7 +339,7 @@ where
     F: Fn(&mut C, &C::Operands) -> Option<u64> + Copy,
 {
     const IS_TIMED: bool = true;
-    const CAN_LEAD: bool = false;
+    const LEADS: [bool; 2] = [false; 2];
 
     fn handler<const TIMED: bool>() -> Handler<C> {
         branch::repeat::<C, F, TIMED>
@@ -283,7 +348,12 @@ where
     #[inline(always)]
     unsafe fn run<N: Next<C>, const TIMED: bool>(context: &mut Context<C>, at: At, fuel: isize) {
         // SAFETY: the parent module's invariants.
-        unsafe { branch::repeat::<C, F, TIMED>(context, at, fuel) }
+        unsafe {
+            match TIMED {
+                true => branch::repeat::<C, F, true>(context, at, fuel),
+                false => branch::repeat_inline::<C, F, false>(context, at, fuel),
+            }
+        }
     }
 }
 
@@ -325,7 +395,7 @@ struct Seconds<'a, C: Cpu, A>(&'a mut Pairs<C>, PhantomData<A>);
 
 impl<C: Cpu, L: List<C>> Visitor<C> for Firsts<'_, C, L> {
     fn visit<A: Step<C>>(&mut self) {
-        if const { A::CAN_LEAD } {
+        if const { A::LEADS[0] } {
             L::each(&mut Seconds::<C, A>(self.0, PhantomData));
         }
     }
@@ -335,7 +405,7 @@ impl<C: Cpu, A: Step<C>> Visitor<C> for Seconds<'_, C, A> {
     #[inline(always)]
     fn visit<B: Step<C>>(&mut self) {
         self.0.add(A::handler::<false>(), B::handler::<false>(), pair::<C, A, B, false>);
-        if const { A::IS_TIMED || B::IS_TIMED } {
+        if const { (A::IS_TIMED || B::IS_TIMED) && A::LEADS[1] && B::FOLLOWS_TIMED } {
             self.0.add(A::handler::<true>(), B::handler::<true>(), pair::<C, A, B, true>);
         }
     }

@@ -2,12 +2,19 @@
 
 use std::hint::select_unpredictable;
 
+use sim_core::exec::Frequent;
+use sim_core::flags::condition::{EQ, NE};
+
 use super::data::as_sum;
 use super::registers;
 use crate::cpu::{Cpu, Operands};
 use crate::semantics::{Action, Family, Fields, family, with_condition};
 
 pub(super) const FAMILIES: &[Family] = &[family("t2CS{EL,INC,INV,NEG}", select)];
+
+pub(super) fn frequent() -> impl Frequent<Cpu> {
+    ().compute(choose::<EQ>).compute(choose::<NE>)
+}
 
 /// A move, an addition or a subtraction in an IT block. Compilers make these of the branches that
 /// are hardest to predict, so the host must not branch on them either.

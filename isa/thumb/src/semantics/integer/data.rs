@@ -33,8 +33,9 @@ pub(super) const FAMILIES: &[Family] = &[
     family("t2CLRM", |i| Action::compute(Operands { imm: i.bits(15, 0), ..Operands::NONE }, clear)),
 ];
 
-pub(in crate::semantics) fn frequent() -> impl Frequent<Cpu> {
-    ().compute(process::<ADD, Immediate, false>)
+pub(super) fn frequent() -> impl Frequent<Cpu> {
+    comparisons()
+        .compute(process::<ADD, Immediate, false>)
         .compute(process::<ADD, Masked, false>)
         .compute(process::<ADD, Register, false>)
         .compute(process::<AND, Register, false>)
@@ -45,8 +46,10 @@ pub(in crate::semantics) fn frequent() -> impl Frequent<Cpu> {
         .compute(process::<ADD, Register, true>)
         .compute(process::<ADD, Immediate, true>)
         .compute(process::<EOR, Register, true>)
-        .compute(process::<SUB, Immediate, true>)
-        .compute(process::<SUB, Register, true>)
+}
+
+pub(super) fn comparisons() -> impl Frequent<Cpu> {
+    ().compute(process::<SUB, Immediate, true>).compute(process::<SUB, Register, true>)
 }
 
 // Operations, as wide encodings number them. Theirs for a move is an OR with no Rn.

@@ -11,7 +11,8 @@ mod saturate;
 mod shift;
 
 pub(super) use conditional::conditional;
-pub(super) use data::{comparison, frequent};
+pub(super) use data::comparison;
+use sim_core::exec::Frequent;
 
 use super::{Family, Fields};
 use crate::cpu::{Cpu, Operands, PC, ZERO};
@@ -26,6 +27,15 @@ pub(super) const GROUPS: &[&[Family]] = &[
     saturate::FAMILIES,
     shift::FAMILIES,
 ];
+
+pub(super) fn frequent() -> impl Frequent<Cpu> {
+    data::frequent().and(multiply::frequent())
+}
+
+/// What an IT block follows, and the moves in it.
+pub(super) fn guarded() -> impl Frequent<Cpu> {
+    data::comparisons().and(conditional::frequent())
+}
 
 /// Rd, Rn, Rm and Ra where most wide encodings have them. A source of 15 means that there is none.
 fn registers(i: Fields<'_>) -> Operands {

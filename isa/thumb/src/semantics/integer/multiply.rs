@@ -1,5 +1,6 @@
 //! Multiplies and divides.
 
+use sim_core::exec::Frequent;
 use sim_core::lanes::Lane;
 
 use super::{registers, set_logical_flags};
@@ -39,15 +40,22 @@ pub(super) const FAMILIES: &[Family] = &[
     family("t2UDIV", divide::<u32>),
 ];
 
+pub(super) fn frequent() -> impl Frequent<Cpu> {
+    ().compute(multiply_and_test)
+}
+
 fn narrow(i: Fields<'_>) -> Action {
     let o = Operands { d: i.low(0), n: i.low(3), m: i.low(0), ..Operands::NONE };
-    if i.mode.in_it_block() {
-        return Action::compute(o, multiply_add);
+    match i.mode.in_it_block() {
+        true => Action::compute(o, multiply_add),
+        false => Action::compute(o, multiply_and_test),
     }
-    Action::compute(o, |cpu, o| {
-        multiply_add(cpu, o);
-        set_logical_flags(cpu, cpu.r(o.d), None);
-    })
+}
+
+#[inline(always)]
+fn multiply_and_test(cpu: &mut Cpu, o: &Operands) {
+    multiply_add(cpu, o);
+    set_logical_flags(cpu, cpu.r(o.d), None);
 }
 
 #[inline(always)]
