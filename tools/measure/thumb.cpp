@@ -19,8 +19,6 @@ enum TargetFlag {
   MveDomain = 18,
   SetsFlagsOutsideIt = 19,
   ValidForTailPredication = 20,
-  HorizontalReduction = 22,
-  LaneSize = 24,
 };
 
 /// The operands of a vector predicate have one of the target's first two types.
@@ -73,14 +71,11 @@ public:
         {"vpt", firstOperand(Desc, isVectorPredicate) < Desc.getNumOperands()},
         {"s", Has(SetsFlagsOutsideIt)},
         {"mve", Has(MveDomain)},
-        {"tail", Has(ValidForTailPredication)},
-        {"reduce", Has(HorizontalReduction)}};
+        {"tail", Has(ValidForTailPredication)}};
     std::vector<std::string> Names = Isa::flags(Desc);
     for (auto [Name, Set] : Flags)
       if (Set)
         Names.push_back(Name);
-    if (unsigned Size = Desc.TSFlags >> LaneSize & 3)
-      Names.push_back("lane" + utostr(8 << Size));
     return Names;
   }
 

@@ -35,15 +35,4 @@ impl Opcode {
     pub fn is_valid_for_tail_predication(self) -> bool {
         self.has_flag(table::FLAG_TAIL)
     }
-
-    /// Whether it combines the lanes of vectors into general registers.
-    pub fn is_horizontal_reduction(self) -> bool {
-        self.has_flag(table::FLAG_REDUCE)
-    }
-
-    /// LLVM's size of an MVE instruction's lanes. It is 1 for whatever has no lanes.
-    pub fn lane_bytes(self) -> u32 {
-        let sizes = [(table::FLAG_LANE16, 2), (table::FLAG_LANE32, 4), (table::FLAG_LANE64, 8)];
-        sizes.into_iter().find(|&(flag, _)| self.has_flag(flag)).map_or(1, |(_, bytes)| bytes)
-    }
 }
