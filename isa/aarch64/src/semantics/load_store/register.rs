@@ -65,20 +65,18 @@ impl<T: Pod> Transferred for Vector<T> {
     }
 }
 
-/// Evaluates `$body` with `$name` as the register of a single load or store, by the manual's
-/// `size`, `V` and `opc`.
-macro_rules! with_register {
+/// Evaluates `$body` with `$name` as the general register of a single load, by the manual's `size`
+/// and `opc`.
+macro_rules! with_general {
     ($name:ident = $i:expr, $body:expr) => {{
-        use $crate::semantics::load_store::register::{General, Vector};
+        use $crate::semantics::load_store::register::General;
         use $crate::semantics::with_type;
         let size = $i.bits(31, 30);
-        match ($i.bit(26), $i.bits(23, 22)) {
-            (false, 0 | 1) => with_type!($name = size, [General<u8>, General<u16>, General<u32>, General<u64>], $body),
-            (false, 2) => with_type!($name = size, [General<i8>, General<i16>, General<i32>], $body),
-            (false, _) => with_type!($name = size, [General<i8, u32>, General<i16, u32>], $body),
-            (true, 0 | 1) => with_type!($name = size, [Vector<u8>, Vector<u16>, Vector<u32>, Vector<u64>], $body),
-            (true, _) => with_type!($name = 0, [Vector<[u8; 16]>], $body),
+        match $i.bits(23, 22) {
+            0 | 1 => with_type!($name = size, [General<u8>, General<u16>, General<u32>, General<u64>], $body),
+            2 => with_type!($name = size, [General<i8>, General<i16>, General<i32>], $body),
+            _ => with_type!($name = size, [General<i8, u32>, General<i16, u32>], $body),
         }
     }};
 }
-pub(super) use with_register;
+pub(super) use with_general;

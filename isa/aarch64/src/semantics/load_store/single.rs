@@ -4,7 +4,7 @@ use sim_core::exec::{AccessResult, Accessor, Bus, Frequent};
 use sim_core::memory::Access;
 
 use super::addressing::{Addressing, Extended, Indexed, Offset, Register, based};
-use super::register::{General, Transferred, Vector, with_register};
+use super::register::{General, Transferred, Vector, with_general};
 use crate::cpu::{Cpu, Operands, ZERO};
 use crate::semantics::{Action, Family, Fields, family, with_type};
 
@@ -67,17 +67,15 @@ fn indexed(i: Fields<'_>) -> Action {
 }
 
 fn transfer<A: Addressing>(i: Fields<'_>, o: Operands) -> Action {
-    if i.name().starts_with("LD") {
-        return with_register!(R = i, bind_load::<R, A>(i, o));
-    }
-    // Signed kinds are never stored, so they get no handlers.
-    match (i.bit(26), scale(i)) {
-        (false, size) => {
-            with_type!(T = size, [u8, u16, u32, u64], bind_store::<General<T>, A>(i, o))
+    match (i.bit(26), i.name().starts_with("LD")) {
+        (false, true) => with_general!(R = i, bind_load::<R, A>(i, o)),
+        // Signed kinds are never stored, so they get no handlers.
+        (false, false) => {
+            with_type!(T = scale(i), [u8, u16, u32, u64], bind_store::<General<T>, A>(i, o))
         }
-        (true, size) => {
-            with_type!(T = size, [u8, u16, u32, u64, [u8; 16]], bind_store::<Vector<T>, A>(i, o))
-        }
+        (true, is_load) => with_type!(T = scale(i), [u8, u16, u32, u64, [u8; 16]], {
+            if is_load { bind_load::<Vector<T>, A>(i, o) } else { bind_store::<Vector<T>, A>(i, o) }
+        }),
     }
 }
 
@@ -125,7 +123,7 @@ fn ordered<const LOAD: bool>(i: Fields<'_>, bytes: i64) -> Action {
 }
 
 fn load_acquire_unscaled(i: Fields<'_>) -> Action {
-    with_register!(R = i, bind_aligned::<R, true>(i, i.immediate(0)))
+    with_general!(R = i, bind_aligned::<R, true>(i, i.immediate(0)))
 }
 
 fn bind_aligned<R: Transferred, const LOAD: bool>(i: Fields<'_>, bytes: i64) -> Action {

@@ -1,4 +1,6 @@
 //! Gathers and scatters, and the loads and stores that interleave.
+//!
+//! `M` is an element in memory, and `L` a lane.
 
 use sim_core::exec::{AccessResult, Bus};
 use sim_core::lanes::{Lane, Vector};
@@ -10,14 +12,21 @@ use crate::semantics::float::addressing::with_stack_check;
 use crate::semantics::{Action, Family, Fields, family, with_type};
 
 pub(super) const FAMILIES: &[Family] = &[
-    family("MVE_VLDRBS*_rq", gather::<i8>),
-    family("MVE_VLDRBU*_rq", gather::<u8>),
-    family("MVE_VLDRHS*_rq{,_u}", gather::<i16>),
-    family("MVE_VLDRHU*_rq{,_u}", gather::<u16>),
-    family("MVE_VLDR{W,D}*_{rq,rq_u,qi,qi_pre}", gather::<u32>),
-    family("MVE_VSTRB*_rq", scatter::<u8>),
-    family("MVE_VSTRH*_rq{,_u}", scatter::<u16>),
-    family("MVE_VSTR{W,D}*_{rq,rq_u,qi,qi_pre}", scatter::<u32>),
+    family("MVE_VLDRBU8_rq", gather::<u8, u8>),
+    family("MVE_VLDRBU16_rq", gather::<u8, u16>),
+    family("MVE_VLDRBU32_rq", gather::<u8, u32>),
+    family("MVE_VLDRBS16_rq", gather::<i8, u16>),
+    family("MVE_VLDRBS32_rq", gather::<i8, u32>),
+    family("MVE_VLDRHU16_rq{,_u}", gather::<u16, u16>),
+    family("MVE_VLDRHU32_rq{,_u}", gather::<u16, u32>),
+    family("MVE_VLDRHS32_rq{,_u}", gather::<i16, u32>),
+    family("MVE_VLDR{W,D}*_{rq,rq_u,qi,qi_pre}", gather::<u32, u32>),
+    family("MVE_VSTRB8_rq", scatter::<u8, u8>),
+    family("MVE_VSTRB16_rq", scatter::<u8, u16>),
+    family("MVE_VSTRB32_rq", scatter::<u8, u32>),
+    family("MVE_VSTRH16_rq{,_u}", scatter::<u16, u16>),
+    family("MVE_VSTRH32_rq{,_u}", scatter::<u16, u32>),
+    family("MVE_VSTR{W,D}*_{rq,rq_u,qi,qi_pre}", scatter::<u32, u32>),
     family("MVE_VLD{2,4}*", interleaving::<true>),
     family("MVE_VST{2,4}*", interleaving::<false>),
 ];
@@ -58,8 +67,8 @@ fn each_element<L: Lane>(
     Ok(())
 }
 
-fn gather<M: Lane>(i: Fields<'_>) -> Action {
-    fn semantics<M: Lane, L: Lane>(cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands) -> AccessResult {
+fn gather<M: Lane, L: Lane>(i: Fields<'_>) -> Action {
+    Action::scattered(addressing(i), |cpu, bus, o| {
         let mut lanes = [L::zero(); 16];
         each_element::<L>(cpu, o, |lane, address| {
             bus.check_alignment::<M>(address, Access::Read)?;
@@ -67,32 +76,17 @@ fn gather<M: Lane>(i: Fields<'_>) -> Action {
         })?;
         cpu.extension.set(o.d, Vector::from_fn(|lane| lanes[lane]));
         Ok(())
-    }
-    with_type!(
-        L = lane_size(i),
-        [u8, u16, u32],
-        Action::scattered(addressing(i), semantics::<M, L>)
-    )
+    })
 }
 
-fn scatter<M: Lane>(i: Fields<'_>) -> Action {
-    fn semantics<M: Lane, L: Lane>(cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands) -> AccessResult {
+fn scatter<M: Lane, L: Lane>(i: Fields<'_>) -> Action {
+    Action::scattered(addressing(i), |cpu, bus, o| {
         let lanes = cpu.q(o.d);
         each_element::<L>(cpu, o, |lane, address| {
             bus.check_alignment::<M>(address, Access::Write)?;
             bus.write::<M>(address, lanes.lane::<L>(lane).cast())
         })
-    }
-    with_type!(
-        L = lane_size(i),
-        [u8, u16, u32],
-        Action::scattered(addressing(i), semantics::<M, L>)
-    )
-}
-
-/// The logarithm of the bytes in a lane, or in a word if that is less.
-fn lane_size(i: Fields<'_>) -> u32 {
-    (element(i).0 / 8).ilog2().min(2)
+    })
 }
 
 /// One stage of a transfer of structures, whose members are in the `1 << shift` registers from
@@ -105,8 +99,8 @@ fn interleaving<const LOAD: bool>(i: Fields<'_>) -> Action {
     let a = if i.bit(21) { n } else { SCRATCH };
     let o =
         Operands { d: i.low(13), n, a, shift, index: 2 * stage, count, extra, ..Operands::NONE };
-    let action =
-        with_type!(T = lane_size(i), [u8, u16, u32], Action::scattered(o, stage_of::<T, LOAD>));
+    let size = (element(i).0 / 8).ilog2();
+    let action = with_type!(T = size, [u8, u16, u32], Action::scattered(o, stage_of::<T, LOAD>));
     with_stack_check(i, o, action)
 }
 
