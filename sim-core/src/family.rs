@@ -97,6 +97,26 @@ macro_rules! with_type {
     }};
 }
 
+/// The place of a lane type among `types`. Each is a width in bits, and whether it is signed, which
+/// decides only between two of the same width.
+pub fn place_of_lane(wanted: (usize, bool), types: &[(usize, bool)]) -> u32 {
+    let exact = types.iter().position(|&it| it == wanted);
+    let place = exact.or_else(|| types.iter().position(|it| it.0 == wanted.0));
+    place.expect("the family lists each width that it has") as u32
+}
+
+/// Evaluates `$body` with `$name` as the listed type that
+/// [`crate::family::place_of_lane`] finds for `$wanted`.
+#[macro_export]
+macro_rules! with_lane_type {
+    ($name:ident = $wanted:expr, [$($lane:ty),+], $body:expr) => {{
+        use $crate::lanes::Lane;
+        let types = &[$((<$lane as Lane>::BITS, <$lane>::SIGNED)),+];
+        let place = $crate::family::place_of_lane($wanted, types);
+        $crate::with_type!($name = place, [$($lane),+], $body)
+    }};
+}
+
 /// Evaluates `$body` with the constant `$name` set to a condition code.
 #[macro_export]
 macro_rules! with_condition {

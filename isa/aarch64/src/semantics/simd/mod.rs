@@ -84,22 +84,12 @@ fn element_bits(i: Fields<'_>) -> usize {
     }
 }
 
-/// The place of the instruction's lane type among `types`, which are widths and whether they are
-/// signed. The manual's `U` decides only between two types of the same width.
-fn lane_type(i: Fields<'_>, types: &[(usize, bool)]) -> u32 {
-    let (bits, is_signed) = (element_bits(i), !i.bit(29));
-    let exact = types.iter().position(|&it| it == (bits, is_signed));
-    let place = exact.or_else(|| types.iter().position(|it| it.0 == bits));
-    place.expect("the family lists each width that it has") as u32
-}
-
-/// Evaluates `$body` with `$name` as the lane type of instruction `$i`, which is a listed one.
+/// Evaluates `$body` with `$name` as the listed lane type of instruction `$i`, by its `esize` and
+/// its `U`.
 macro_rules! with_lane {
-    ($name:ident = $i:expr, [$($lane:ty),+], $body:expr) => {{
-        use sim_core::lanes::Lane;
-        let types = &[$((<$lane as Lane>::BITS, <$lane>::SIGNED)),+];
-        let place = $crate::semantics::simd::lane_type($i, types);
-        $crate::semantics::with_type!($name = place, [$($lane),+], $body)
+    ($name:ident = $i:expr, $lanes:tt, $body:expr) => {{
+        let wanted = ($crate::semantics::simd::element_bits($i), !$i.bit(29));
+        sim_core::with_lane_type!($name = wanted, $lanes, $body)
     }};
 }
 use with_lane;

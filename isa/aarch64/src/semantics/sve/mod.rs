@@ -151,23 +151,12 @@ pub(crate) fn clearing_upper_bits(i: Fields<'_>, action: Action) -> Action {
     })
 }
 
-/// The place of a lane type among `types`, which are widths and whether they are signed. The sign
-/// decides only between two of the same width.
-fn lane_type(size: u8, is_unsigned: bool, types: &[(usize, bool)]) -> u32 {
-    let exact = types.iter().position(|&it| it == (8 << size, !is_unsigned));
-    let place = exact.or_else(|| types.iter().position(|it| it.0 == 8 << size));
-    place.expect("the family lists each width that it has") as u32
-}
-
 /// Evaluates `$body` with `$name` as the listed lane type that has the `$size`, and the sign of
 /// instruction `$i`.
 macro_rules! with_lane {
-    ($name:ident = ($i:expr, $size:expr), [$($lane:ty),+], $body:expr) => {{
-        use sim_core::lanes::Lane;
-        let types = &[$((<$lane as Lane>::BITS, <$lane>::SIGNED)),+];
-        let place = $crate::semantics::sve::lane_type($size, $i.is_unsigned(), types);
-        $crate::semantics::with_type!($name = place, [$($lane),+], $body)
-    }};
+    ($name:ident = ($i:expr, $size:expr), $lanes:tt, $body:expr) => {
+        sim_core::with_lane_type!($name = (8 << $size, !$i.is_unsigned()), $lanes, $body)
+    };
 }
 use with_lane;
 

@@ -66,21 +66,11 @@ fn element(i: Fields<'_>) -> (u8, bool) {
     (name[before.len()..].parse().unwrap_or(32), !before.ends_with(['u', 'U']))
 }
 
-/// The place among `types` of the one that is `bits` wide. The opcode's name decides only between
-/// two types of the same width.
-fn lane_type(i: Fields<'_>, bits: u8, types: &[(usize, bool)]) -> u32 {
-    let fitting = (0..).zip(types).filter(|(_, it)| it.0 == bits.into());
-    let best = fitting.max_by_key(|(_, it)| it.1 == element(i).1);
-    best.expect("the family lists each width that it has").0
-}
-
 /// Evaluates `$body` with `$name` as the listed lane type of instruction `$i` that has `$bits`.
 macro_rules! with_lane {
-    ($name:ident = ($i:expr, $bits:expr), [$($lane:ty),+], $body:expr) => {{
-        use sim_core::lanes::Lane;
-        let types = &[$((<$lane as Lane>::BITS, <$lane>::SIGNED)),+];
-        let place = $crate::semantics::mve::lane_type($i, $bits, types);
-        $crate::semantics::with_type!($name = place, [$($lane),+], $body)
+    ($name:ident = ($i:expr, $bits:expr), $lanes:tt, $body:expr) => {{
+        let wanted = (usize::from($bits), $crate::semantics::mve::element($i).1);
+        sim_core::with_lane_type!($name = wanted, $lanes, $body)
     }};
 }
 use with_lane;
