@@ -14,16 +14,16 @@ pub(super) const IXC: u32 = 1 << 4;
 pub(super) const IDC: u32 = 1 << 7;
 const FLAGS: u32 = IOC | DZC | OFC | UFC | IXC | IDC;
 
-/// Flush half-precision denormals to zero.
-pub(super) const FZ16: u32 = 1 << 19;
+/// The mode that flushes half-precision denormals to zero.
+pub const FZ16: u32 = 1 << 19;
 /// The rounding mode.
 pub(super) const RMODE: u32 = 3 << 22;
 /// Flush other denormals to zero.
 pub(super) const FZ: u32 = 1 << 24;
 /// Every NaN result is the default NaN.
 pub(super) const DN: u32 = 1 << 25;
-/// Conversions use the alternative half-precision format.
-pub(super) const AHP: u32 = 1 << 26;
+/// The mode in which conversions use the alternative half-precision format.
+pub const AHP: u32 = 1 << 26;
 const CONTROL: u32 = FZ16 | RMODE | FZ | DN | AHP;
 
 /// Where a result goes when it lies between two representable values.

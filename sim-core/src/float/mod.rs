@@ -19,7 +19,7 @@ mod tests;
 mod value;
 
 pub use convert::Fixed;
-pub use environment::{Environment, Rounding};
+pub use environment::{AHP, Environment, FZ16, Rounding};
 pub use estimate::{unsigned_recip_estimate, unsigned_rsqrt_estimate};
 pub use format::Format;
 pub use host::{Float, Vector, through_singles};

@@ -30,11 +30,16 @@ pub(crate) use system::accesses_flags;
 pub(crate) use unsupported::implemented_features;
 pub use unsupported::why_unsupported;
 
-use crate::cpu::Cpu;
+use crate::cpu::{Cpu, Operands};
 use crate::decode::Opcode;
 
 /// An instruction's semantics, bound to its operands.
 pub(crate) type Action = sim_core::exec::Action<Cpu>;
+
+/// What [`Action::compute`] takes.
+trait Semantics: Fn(&mut Cpu, &Operands) + Copy {}
+
+impl<F: Fn(&mut Cpu, &Operands) + Copy> Semantics for F {}
 
 /// Picks the semantics for one instruction.
 pub(crate) type Bind = fn(Fields<'_>) -> Action;

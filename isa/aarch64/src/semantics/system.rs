@@ -1,5 +1,7 @@
 //! Exception generation, hints, barriers and system registers, as Linux gives them to a process.
 
+use sim_core::float::FZ16;
+
 use super::integer::constant;
 use super::{Action, Family, Fields, family};
 use crate::cpu::{Counter, Cpu, Nzcv, Operands, Trap};
@@ -53,7 +55,6 @@ const DC_CIVAC: u32 = system_register(1, 3, 7, 14, 1);
 /// The bytes that `DC ZVA` clears.
 const ZERO_BLOCK: usize = 64;
 
-const FPCR_FZ16: u64 = 1 << 19;
 const FPSR_QC: u64 = 1 << 27;
 
 fn named_register(instruction: Instruction) -> u32 {
@@ -105,7 +106,7 @@ fn write_register(i: Fields<'_>) -> Action {
     match named_register(i.instruction) {
         NZCV => Action::compute(o, |cpu, o| cpu.nzcv = Nzcv::from_bits((cpu.x(o.n) >> 28) as u8)),
         FPCR => {
-            let imm = if i.identity.reports("fullfp16") { u64::MAX } else { !FPCR_FZ16 };
+            let imm = if i.identity.reports("fullfp16") { u64::MAX } else { !u64::from(FZ16) };
             Action::compute(Operands { imm, ..o }, |cpu, o| {
                 cpu.fp.set_control((cpu.x(o.n) & o.imm) as u32)
             })

@@ -19,9 +19,10 @@ pub(super) const EACH_LANE: u8 = u8::MAX;
 /// There is no Vm, and each lane meets zero.
 pub(super) const ZEROS: u8 = u8::MAX - 1;
 
-pub(super) type Binary<'a> = &'a dyn Fn(&mut Environment, Format, u64, u64) -> u64;
+pub type Binary<'a> = &'a dyn Fn(&mut Environment, Format, u64, u64) -> u64;
 
-pub(super) fn format(precision: u8) -> Format {
+/// Apart from BFloat16, a precision is the manual's `size`.
+pub fn format(precision: u8) -> Format {
     match precision {
         BFLOAT16 => Format::BFLOAT16,
         HALF => Format::HALF,

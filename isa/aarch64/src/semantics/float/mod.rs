@@ -16,7 +16,9 @@ mod reduce;
 mod round;
 mod widening;
 
+pub(super) use lanes::{Binary, format};
 pub(super) use multiply_add::frequent;
+pub(super) use reduce::reduce;
 pub(super) use round::rounding;
 pub(super) use widening::dot_add;
 

@@ -1,6 +1,6 @@
 //! Operations on adjacent pairs of lanes, and across all lanes.
 
-use sim_core::float::{Environment, Float, Vector};
+use sim_core::float::{Environment, Float, Format, Vector};
 
 use super::arithmetic::{extremum, extremum_operation};
 use super::kernel::Kernel;
@@ -54,18 +54,29 @@ fn pairwise(cpu: &mut Cpu, o: &Operands, operation: Binary<'_>) {
     });
 }
 
-/// The manual's `Reduce`. It is a tree of pairs, which decides the NaN that wins.
 #[inline(never)]
 fn across(cpu: &mut Cpu, o: &Operands) {
-    let (format, operation) = (format(o.shift), extremum_operation(o));
-    let (source, mut level) = (cpu.float_lanes(o.n, format), [0; 8]);
+    let format = format(o.shift);
+    let (source, mut elements) = (cpu.float_lanes(o.n, format), [0; 8]);
     for lane in 0..o.count {
-        level[usize::from(lane)] = source.get(lane);
+        elements[usize::from(lane)] = source.get(lane);
     }
-    for height in (0..o.count.ilog2()).rev() {
+    let elements = &mut elements[..o.count.into()];
+    let result = reduce(&mut cpu.fp, format, elements, extremum_operation(o));
+    cpu.set_v(o.d, result);
+}
+
+/// The manual's `Reduce`, in place. It is a tree of pairs, which decides the NaN that wins.
+pub fn reduce(
+    env: &mut Environment,
+    format: Format,
+    level: &mut [u64],
+    operation: Binary<'_>,
+) -> u64 {
+    for height in (0..level.len().ilog2()).rev() {
         for pair in 0..1 << height {
-            level[pair] = operation(&mut cpu.fp, format, level[2 * pair], level[2 * pair + 1]);
+            level[pair] = operation(env, format, level[2 * pair], level[2 * pair + 1]);
         }
     }
-    cpu.set_v(o.d, level[0]);
+    level[0]
 }

@@ -2,10 +2,10 @@
 
 use sim_core::lanes::{Lane, Vector, Widen, maximum, minimum};
 
-use super::lanewise::{Semantics, whole};
+use super::lanewise::whole;
 use super::{by_lane, operands};
 use crate::cpu::{Cpu, Operands};
-use crate::semantics::{Action, Family, family};
+use crate::semantics::{Action, Family, Semantics, family};
 
 pub(super) const FAMILIES: &[Family] = &[
     family("ADDVv*", by_lane!(T: [u8, u16, u32], compute, reduce::<T>(Vector::wrapping_add::<T>))),

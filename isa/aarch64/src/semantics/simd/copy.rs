@@ -2,10 +2,9 @@
 
 use sim_core::lanes::{Lane, Vector};
 
-use super::lanewise::Semantics;
 use super::{by_lane, operands, with_lane};
 use crate::cpu::{Cpu, Operands};
-use crate::semantics::{Action, Family, Fields, family};
+use crate::semantics::{Action, Family, Fields, Semantics, family};
 
 pub(super) const FAMILIES: &[Family] = &[
     family("DUPv*gpr", by_lane!(T: [u8, u16, u32, u64], compute, duplicate(general::<T>))),

@@ -4,11 +4,7 @@ use sim_core::lanes::{Lane, Vector};
 
 use super::form::{Form, Same};
 use crate::cpu::{Cpu, Operands};
-
-/// What [`Action::compute`](crate::semantics::Action::compute) takes.
-pub(super) trait Semantics: Fn(&mut Cpu, &Operands) + Copy {}
-
-impl<F: Fn(&mut Cpu, &Operands) + Copy> Semantics for F {}
+use crate::semantics::Semantics;
 
 impl Cpu {
     /// Writes the low `count` bytes of `result` to Vd, and clears the rest.

@@ -6,10 +6,10 @@ use sim_core::lanes::{
 };
 
 use super::form::{ByElement, Form, Long, LongByElement, Same};
-use super::lanewise::{Semantics, accumulating, binary, saturating, saturating_ternary};
+use super::lanewise::{accumulating, binary, saturating, saturating_ternary};
 use super::{by_lane, operands};
 use crate::cpu::{Cpu, Operands};
-use crate::semantics::{Action, Family, family};
+use crate::semantics::{Action, Family, Semantics, family};
 
 pub(super) const FAMILIES: &[Family] = &[
     family(

@@ -3,9 +3,8 @@
 use sim_core::lanes::{Lane, Vector, Widen, add, clamp, shift_right, subtract};
 
 use super::by_lane;
-use super::lanewise::Semantics;
 use crate::cpu::{Cpu, Operands};
-use crate::semantics::{Family, family};
+use crate::semantics::{Family, Semantics, family};
 
 pub(super) const FAMILIES: &[Family] = &[
     family("XTNv*", by_lane!(T: [u8, u16, u32], compute, truncating::<T>(|a, _| a))),

@@ -3,10 +3,10 @@
 use sim_core::lanes::{Lane, Vector};
 
 use super::form::concatenated;
-use super::lanewise::{Semantics, whole};
+use super::lanewise::whole;
 use super::{by_lane, operands};
 use crate::cpu::{Cpu, Operands};
-use crate::semantics::{Action, Family, Fields, family, with_constant};
+use crate::semantics::{Action, Family, Fields, Semantics, family, with_constant};
 
 pub(super) const FAMILIES: &[Family] = &[
     family("ZIP1v*", by_lane!(T: [u8, u16, u32, u64], compute, whole(|_, n, m| n.zip::<T>(m, 0)))),

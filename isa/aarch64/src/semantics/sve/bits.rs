@@ -5,11 +5,11 @@ use sim_core::crypto::{aes, sm4};
 use sim_core::lanes::{Lane, Vector, count_leading_sign_bits, count_leading_zeros};
 
 use super::elements::{apart, each, each_of};
-use super::lanewise::{Semantics, unary, whole};
+use super::lanewise::{unary, whole};
 use super::sources::lined_up;
 use super::{by_lane, operands};
 use crate::cpu::{Cpu, Operands};
-use crate::semantics::{Action, Family, Fields, family};
+use crate::semantics::{Action, Family, Fields, Semantics, family};
 
 pub(super) const FAMILIES: &[Family] = &[
     family("AND_Z{ZZ,I,PmZ_?}", |i| logic(i, |n, m| n & m)),

@@ -5,11 +5,11 @@ use std::cmp::Ordering;
 use sim_core::lanes::Lane;
 
 use super::elements::{apart, each};
-use super::lanewise::{Semantics, size};
+use super::lanewise::size;
 use super::predicate::{Test, set_tested};
 use super::{by_lane, operands};
 use crate::cpu::{ALL, Cpu, Operands};
-use crate::semantics::{Action, Family, Fields, family};
+use crate::semantics::{Action, Family, Fields, Semantics, family};
 
 pub(super) const FAMILIES: &[Family] = &[
     family(

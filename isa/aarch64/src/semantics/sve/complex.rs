@@ -3,10 +3,11 @@
 //! `count` holds the rotation of Zm in quarter turns.
 
 use super::elements::{clamped, each};
-use super::float::{each_float, format};
+use super::float::each_float;
 use super::multiply::doubled_high;
 use super::sources::Sources;
 use crate::cpu::{Cpu, Operands};
+use crate::semantics::float::format;
 use crate::semantics::{Action, Family, Fields, family};
 
 pub(super) const FAMILIES: &[Family] = &[

@@ -10,7 +10,7 @@ use super::elements::{Draft, apart};
 use super::lanewise::size;
 use super::sources::lined_up;
 use crate::cpu::{Cpu, Operands};
-use crate::semantics::float::rounding;
+use crate::semantics::float::{format, rounding};
 use crate::semantics::{Action, Family, Fields, family};
 
 /// A [`Bind`](crate::semantics::Bind) that tries `$host` on each granule of singles or doubles, and
@@ -118,14 +118,6 @@ pub(super) const FAMILIES: &[Family] =
         family("FRECPX_ZPmZ_?", |i| software(i, |env, f, [.., m], _| env.recip_exponent(f, m))),
         family("FCM{EQ,NE,GE,GT,LE,LT,UO}_PPzZ{Z,0}_? FAC{GE,GT}_PPzZZ_?", compare),
     ];
-
-pub(super) fn format(size: u8) -> Format {
-    match size {
-        1 => Format::HALF,
-        2 => Format::SINGLE,
-        _ => Format::DOUBLE,
-    }
-}
 
 /// The mnemonic's last letter, which can name a rounding.
 fn letter(i: Fields<'_>) -> u8 {

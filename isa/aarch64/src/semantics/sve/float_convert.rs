@@ -3,12 +3,13 @@
 //! `shift` is the size of the larger type, whose elements hold both. `index` is the size of the
 //! source, and `count` that of the result.
 
-use sim_core::float::{Environment, Fixed, Format, Rounding, Vector as Floats};
+use sim_core::float::{AHP, Environment, Fixed, Format, Rounding, Vector as Floats};
 
 use super::elements::{sign_extended, truncated};
-use super::float::{each_of_floats, format, hosted};
+use super::float::{each_of_floats, hosted};
 use super::{operands, size_of_letter};
 use crate::cpu::Operands;
+use crate::semantics::float::format;
 use crate::semantics::{Action, Family, Fields, family};
 
 pub(super) const FAMILIES: &[Family] = &[
@@ -23,9 +24,6 @@ const FROM_TOP: u64 = 2;
 const TO_TOP: u64 = 4;
 const TO_ODD: u64 = 8;
 const TO_BFLOAT: u64 = 16;
-
-/// FPCR.AHP, which SVE ignores.
-const ALTERNATIVE_HALF: u32 = 1 << 26;
 
 fn sized(i: Fields<'_>, options: &[(u64, bool)]) -> Operands {
     let (from, to) = match i.name().as_bytes() {
@@ -51,7 +49,8 @@ fn precision(i: Fields<'_>) -> Action {
         let source = truncated(if has(FROM_TOP) { m >> half } else { m }, o.index);
         let to = if has(TO_BFLOAT) { Format::BFLOAT16 } else { format(o.count) };
         let rounding = if has(TO_ODD) { Rounding::ToOdd } else { env.rounding() };
-        env.set_control(control & !ALTERNATIVE_HALF);
+        // SVE ignores the alternative half-precision format.
+        env.set_control(control & !AHP);
         let result = env.convert(format(o.index), to, source, rounding);
         env.set_control(control);
         if has(TO_TOP) { result << half | truncated(old, o.count) } else { result }

@@ -3,11 +3,7 @@
 use sim_core::lanes::{Lane, Vector};
 
 use crate::cpu::{Cpu, Operands, SCRATCH};
-
-/// What [`Action::compute`](crate::semantics::Action::compute) takes.
-pub(super) trait Semantics: Fn(&mut Cpu, &Operands) + Copy {}
-
-impl<F: Fn(&mut Cpu, &Operands) + Copy> Semantics for F {}
+use crate::semantics::Semantics;
 
 /// The bits of a granule's predicate that count for lanes of a `size`.
 #[inline(always)]

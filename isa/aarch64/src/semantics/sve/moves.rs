@@ -3,13 +3,13 @@
 use sim_core::lanes::Vector;
 
 use super::elements::{apart, replicated, truncated};
-use super::float::format;
 use super::lanewise::whole;
 use super::sources::splat;
 use super::{operands, with_lane};
 use crate::cpu::{Cpu, Operands, SCRATCH, ZERO};
 use crate::decode::bitmask;
 use crate::semantics::fields::source;
+use crate::semantics::float::format;
 use crate::semantics::{Action, Family, Fields, family};
 
 pub(super) const FAMILIES: &[Family] = &[

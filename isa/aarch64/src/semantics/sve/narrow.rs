@@ -3,10 +3,9 @@
 
 use sim_core::lanes::{Lane, Vector, Widen, add, clamp, shift_right, subtract};
 
-use super::lanewise::Semantics;
 use super::{operands, with_lane};
 use crate::cpu::{Cpu, Operands};
-use crate::semantics::{Action, Family, Fields, family};
+use crate::semantics::{Action, Family, Fields, Semantics, family};
 
 /// As [`by_lane`](super::by_lane), with `index` set for a top form.
 macro_rules! by_half {

@@ -4,10 +4,10 @@ use sim_core::float::{Environment, Float, Format, Vector};
 use sim_core::lanes::sum;
 
 use super::elements::{apart, sign_extended, truncated};
-use super::float::format;
 use super::lanewise::size;
 use super::{operands, with_lane};
 use crate::cpu::{Cpu, GRANULES, Operands};
+use crate::semantics::float::{Binary, format, reduce};
 use crate::semantics::{Action, Family, Fields, family};
 
 pub(super) const FAMILIES: &[Family] = &[
@@ -51,9 +51,7 @@ fn fold(
     })
 }
 
-type Binary<'a> = &'a dyn Fn(&mut Environment, Format, u64, u64) -> u64;
-
-/// The manual's `ReducePredicated`. It is a tree of pairs, with `identity` for inactive elements.
+/// The manual's `ReducePredicated`, with `identity` for inactive elements.
 fn tree(
     i: Fields<'_>,
     identity: fn(Format) -> u64,
@@ -63,13 +61,9 @@ fn tree(
     fn run(cpu: &mut Cpu, o: &Operands, operation: Binary<'_>) {
         let mut level = [o.imm; 8 * GRANULES];
         cpu.active_elements(o).for_each(|index| level[index] = cpu.unsigned(o.m, o.shift, index));
-        for height in (0..cpu.elements(o.shift).ilog2()).rev() {
-            for pair in 0..1 << height {
-                level[pair] =
-                    operation(&mut cpu.fp, format(o.shift), level[2 * pair], level[2 * pair + 1]);
-            }
-        }
-        cpu.set_scalar(o, level[0]);
+        let level = &mut level[..cpu.elements(o.shift)];
+        let result = reduce(&mut cpu.fp, format(o.shift), level, operation);
+        cpu.set_scalar(o, result);
     }
     let o = operands(i);
     apart(Operands { imm: identity(format(o.shift)), ..o }, move |cpu, o| run(cpu, o, &operation))

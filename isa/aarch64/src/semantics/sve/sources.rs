@@ -1,14 +1,13 @@
 //! The steps that bring each form's sources into the same lanes of plain vectors.
 
-use sim_core::float::Format;
 use sim_core::lanes::{Lane, Vector, Widen, minimum};
 use sim_core::pattern;
 
 use super::elements::{each, replicated};
-use super::float::format;
 use super::{operands, with_lane};
 use crate::cpu::{ALL, Cpu, Operands, SCRATCH};
 use crate::decode::bitmask;
+use crate::semantics::float::format;
 use crate::semantics::{Action, Fields, with_type};
 
 /// The mnemonics whose sources change places.
@@ -183,7 +182,7 @@ fn immediate(i: Fields<'_>, size: u8) -> u64 {
     const HALF: u8 = 0x60;
     const ONE: u8 = 0x70;
     const TWO: u8 = 0x00;
-    let (value, float) = (i.immediate(0), |imm8| Format::expand_immediate(format(size), imm8));
+    let (value, float) = (i.immediate(0), |imm8| format(size).expand_immediate(imm8));
     match i.mnemonic() {
         "AND" | "EOR" | "ORR" => bitmask(value, 64).expect("the table refuses the others"),
         "FADD" | "FSUB" | "FSUBR" => float([HALF, ONE][value as usize]),

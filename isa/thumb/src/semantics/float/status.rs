@@ -1,5 +1,6 @@
 //! Moves, loads and stores of FPSCR, VPR and their parts.
 
+use sim_core::float::FZ16;
 use sim_core::memory::Access;
 
 use super::addressing::{indexed, with_stack_check};
@@ -27,7 +28,6 @@ pub(super) const FAMILIES: &[Family] = &[
 
 const NZCV: u32 = 0xf000_0000;
 const QC: u32 = 1 << 27;
-const FZ16: u32 = 1 << 19;
 const LTPSIZE: u32 = 7 << 16;
 /// AHP, DN, FZ, RMode and the cumulative exception flags.
 const FLOAT: u32 = 0x07c0_009f;
