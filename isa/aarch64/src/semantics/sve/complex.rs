@@ -5,7 +5,8 @@
 use super::elements::{clamped, each};
 use super::float::each_float;
 use super::multiply::doubled_high;
-use super::sources::Sources;
+use super::operands;
+use super::sources::indexed_by;
 use crate::cpu::{Cpu, Operands};
 use crate::semantics::float::format;
 use crate::semantics::{Action, Family, Fields, family};
@@ -53,17 +54,13 @@ pub(super) const FAMILIES: &[Family] = &[
 ];
 
 fn adding(i: Fields<'_>) -> Operands {
-    Operands { count: 2 * i.last_immediate() as u8 + 1, ..super::operands(i) }
+    Operands { count: 2 * i.last_immediate() as u8 + 1, ..operands(i) }
 }
 
 /// An indexed form picks a group of 2^`group` elements.
 fn multiplying(i: Fields<'_>, group: u8, last: impl FnOnce(Operands) -> Action) -> Action {
-    let mut sources = Sources::plain(i);
-    if i.has_part("ZZZI") {
-        sources.index(sources.o.shift + group, i.immediate(0) as u8);
-    }
-    let last = last(Operands { count: i.last_immediate() as u8, ..sources.o });
-    sources.then(last)
+    let count = i.last_immediate() as u8;
+    indexed_by(i, operands(i).shift + group, |o| last(Operands { count, ..o }))
 }
 
 /// The element of Zm that a rotation brings to `index`, and whether it is negated.

@@ -7,7 +7,7 @@ use sim_core::float::{Environment, Format, unsigned_recip_estimate, unsigned_rsq
 use super::elements::{each, each_of, sign_extended, truncated};
 use super::float::{each_of_floats, software};
 use super::operands;
-use super::sources::Sources;
+use super::sources::indexed_by;
 use crate::cpu::Operands;
 use crate::semantics::float::dot_add;
 use crate::semantics::{Action, Family, Fields, family};
@@ -92,12 +92,7 @@ fn negated_if(format: Format, value: u64, bit: u64) -> u64 {
 
 /// The results are singles. An indexed form picks an element of that `size`.
 fn singles(i: Fields<'_>, size: u8, last: impl FnOnce(Operands) -> Action) -> Action {
-    let mut sources = Sources::plain(i);
-    if i.has_part("ZZZI") || i.has_part("ZZI") {
-        sources.index(size, i.immediate(0) as u8);
-    }
-    let last = last(Operands { shift: 2, ..sources.o });
-    sources.then(last)
+    indexed_by(i, size, |o| last(Operands { shift: 2, ..o }))
 }
 
 /// `index` is the shift that gives the factors, `count` says whether to subtract, and `imm` whether

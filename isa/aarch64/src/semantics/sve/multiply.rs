@@ -9,7 +9,7 @@ use sim_core::lanes::{
 
 use super::elements::{clamped, each, each_of, sign_extended};
 use super::lanewise::{binary, saturating, ternary, whole};
-use super::sources::{extend_halves, lined_up};
+use super::sources::{extend_halves, indexed_by, lined_up};
 use super::{by_lane, operands, with_lane};
 use crate::cpu::{Cpu, Operands};
 use crate::semantics::{Action, Family, Fields, family};
@@ -105,12 +105,7 @@ fn multiply_add_long(i: Fields<'_>) -> Action {
 }
 
 fn dot<A: Byte, B: Byte>(i: Fields<'_>) -> Action {
-    let mut sources = super::sources::Sources::plain(i);
-    if i.has_part("ZZZI") {
-        sources.index(2, i.immediate(0) as u8);
-    }
-    let last = Action::compute(sources.o, whole(dot_product::<A, B>));
-    sources.then(last)
+    indexed_by(i, 2, |o| Action::compute(o, whole(dot_product::<A, B>)))
 }
 
 #[inline(always)]

@@ -24,20 +24,27 @@ fn is_among(i: Fields<'_>, patterns: &str) -> bool {
 }
 
 /// An instruction's operands, and the steps that must come before its last.
-pub(super) struct Sources {
-    pub o: Operands,
+struct Sources {
+    o: Operands,
     steps: Option<Action>,
 }
 
 /// The instruction whose last step `last` makes, given operands that are plain vectors.
 pub(super) fn lined_up(i: Fields<'_>, last: impl FnOnce(Operands) -> Action) -> Action {
-    let sources = Sources::of(i);
-    let last = last(sources.o);
-    sources.then(last)
+    Sources::of(i).finish(last)
+}
+
+/// As [`lined_up`], where only an indexed form needs a step, and picks an element of that `size`.
+pub(super) fn indexed_by(i: Fields<'_>, size: u8, last: impl FnOnce(Operands) -> Action) -> Action {
+    let mut sources = Sources::plain(i);
+    if i.has_part("ZZZI") || i.has_part("ZZI") {
+        sources.index(size, i.immediate(0) as u8);
+    }
+    sources.finish(last)
 }
 
 impl Sources {
-    pub fn plain(i: Fields<'_>) -> Self {
+    fn plain(i: Fields<'_>) -> Self {
         Self { o: operands(i), steps: None }
     }
 
@@ -80,26 +87,22 @@ impl Sources {
         sources
     }
 
-    pub fn then(self, last: Action) -> Action {
-        match self.steps {
-            Some(steps) => steps.then(last),
-            None => last,
-        }
+    fn finish(self, last: impl FnOnce(Operands) -> Action) -> Action {
+        after(self.steps, last(self.o))
     }
 
     fn add(&mut self, step: Action) {
-        let earlier = Self { o: self.o, steps: self.steps.take() };
-        self.steps = Some(earlier.then(step));
+        self.steps = Some(after(self.steps.take(), step));
     }
 
     /// Makes a constant the last source.
-    pub fn add_immediate(&mut self, value: u64) {
+    fn add_immediate(&mut self, value: u64) {
         self.add(splat(SCRATCH[1], replicated(value, self.o.shift)));
         (self.o.n, self.o.m) = (self.o.m, SCRATCH[1]);
     }
 
     /// Fills each granule of Zm with its own element `index` of that `size`.
-    pub fn index(&mut self, size: u8, index: u8) {
+    fn index(&mut self, size: u8, index: u8) {
         let o = Operands { index, ..self.o };
         self.add(with_type!(T = u32::from(size) - 1, [u16, u32, u64], {
             Action::compute(o, |cpu, o| {
@@ -146,6 +149,13 @@ impl Sources {
             Action::compute(o, widen::<T>)
         ));
         (self.o.n, self.o.m) = (n.map_or(o.n, |_| SCRATCH[0]), SCRATCH[1]);
+    }
+}
+
+fn after(steps: Option<Action>, next: Action) -> Action {
+    match steps {
+        Some(steps) => steps.then(next),
+        None => next,
     }
 }
 
