@@ -8,7 +8,7 @@ pub use branch_type::BranchType;
 use bytemuck::Pod;
 pub use keys::{Key, PAC_MASK, strip};
 pub use scalable::FFR;
-pub(crate) use scalable::{ALL, GRANULES, Predicate, SCRATCH};
+pub(crate) use scalable::{ALL, DISCARDED, GRANULES, Predicate, SCRATCH};
 pub(crate) use sim_core::flags::Nzcv;
 use sim_core::float::Environment;
 use sim_core::lanes::Vector;

@@ -18,6 +18,8 @@ pub(super) const SLOTS: usize = STRIDE * (GRANULES - 1) + 256;
 pub const FFR: u8 = 16;
 /// The slot of a predicate that is always true, which governs unpredicated instructions.
 pub(crate) const ALL: u8 = 17;
+/// The slot of a predicate that nothing reads, for an instruction that only sets flags.
+pub(crate) const DISCARDED: u8 = 18;
 
 /// A bit for each byte of each granule. Those beyond the vector's length mean nothing.
 pub(crate) type Predicate = [u16; GRANULES];

@@ -12,6 +12,7 @@ mod frequent;
 mod integer;
 mod load_store;
 mod mve;
+mod security;
 mod stack;
 mod system;
 mod unsupported;
@@ -45,7 +46,7 @@ static FAMILIES: Families<Bind> = Families::new(&[
     load_store::GROUPS,
     float::GROUPS,
     mve::GROUPS,
-    &[branch::FAMILIES, system::FAMILIES],
+    &[branch::FAMILIES, security::FAMILIES, system::FAMILIES],
 ]);
 
 /// Finds an opcode's family. It searches, so keep the answer.

@@ -24,7 +24,6 @@ pub(super) const FAMILIES: &[Family] = &[
     family("ORN{W,X}rs", with_shifted_register::<Inverted<Or>>),
     family("EON{W,X}rs", with_shifted_register::<Inverted<Xor>>),
     family("BICS{W,X}rs", with_shifted_register::<Inverted<AndFlags>>),
-    family("GMI", |i| Action::compute(i.registers(), insert_tag_mask)),
 ];
 
 pub(super) fn frequent() -> impl Frequent<Cpu> {
@@ -85,8 +84,4 @@ impl<Op: Operation> Operation for Inverted<Op> {
     fn apply<W: Word>(cpu: &mut Cpu, a: W, b: W) -> W {
         Op::apply(cpu, a, !b)
     }
-}
-
-fn insert_tag_mask(cpu: &mut Cpu, o: &Operands) {
-    cpu.set_x(o.d, cpu.x(o.m) | 1 << (cpu.x(o.n) >> 56 & 0xf));
 }

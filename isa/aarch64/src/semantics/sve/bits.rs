@@ -1,15 +1,13 @@
-//! Logic, counts and permutes of the bits in a lane, and the cryptographic extensions.
+//! Logic, counts and permutes of the bits in a lane.
 
-use bytemuck::cast;
-use sim_core::crypto::{aes, sm4};
 use sim_core::lanes::{Lane, Vector, count_leading_sign_bits, count_leading_zeros};
 
-use super::elements::{apart, each, each_of};
+use super::elements::{each, each_of};
 use super::lanewise::{unary, whole};
 use super::sources::lined_up;
 use super::{by_lane, operands};
 use crate::cpu::{Cpu, Operands};
-use crate::semantics::{Action, Family, Fields, Semantics, family};
+use crate::semantics::{Action, Family, Fields, family};
 
 pub(super) const FAMILIES: &[Family] = &[
     family("AND_Z{ZZ,I,PmZ_?}", |i| logic(i, |n, m| n & m)),
@@ -51,15 +49,6 @@ pub(super) const FAMILIES: &[Family] = &[
             extract(n, m) | extract(n, !m).unbounded_shl(m.count_ones())
         })
     }),
-    family("AESE_ZZZ_B", |i| apart(operands(i), whole(|_, n, m| aes::substitute(n ^ m)))),
-    family("AESD_ZZZ_B", |i| apart(operands(i), whole(|_, n, m| aes::inverse_substitute(n ^ m)))),
-    family("AESMC_ZZ_B", |i| apart(operands(i), whole(|_, _, m| aes::mix_columns(m)))),
-    family("AESIMC_ZZ_B", |i| apart(operands(i), whole(|_, _, m| aes::inverse_mix_columns(m)))),
-    family("SM4E_ZZZ_S", |i| apart(operands(i), on_words(sm4::encrypt))),
-    family("SM4EKEY_ZZZ_S", |i| apart(operands(i), on_words(sm4::expand_key))),
-    family("RAX1_ZZZ_D", |i| {
-        Action::compute(operands(i), whole(|_, n, m| n ^ m.map(|lane: u64| lane.rotate_left(1))))
-    }),
 ];
 
 /// The size of the lanes matters only to the predicate.
@@ -98,8 +87,4 @@ fn extract(data: u64, mask: u64) -> u64 {
 
 fn deposit(data: u64, mask: u64) -> u64 {
     set_bits(mask).map(|(place, rank)| (data >> rank & 1) << place).sum()
-}
-
-fn on_words(operation: impl Fn([u32; 4], [u32; 4]) -> [u32; 4] + Copy) -> impl Semantics {
-    whole(move |_, n, m| cast(operation(cast(n), cast(m))))
 }

@@ -64,6 +64,12 @@ impl Cpu {
         sign_extended(self.unsigned(slot, size, index), size)
     }
 
+    /// An element each of Za, Zn and Zm.
+    #[inline(never)]
+    pub(super) fn sources(&self, o: &Operands, index: usize) -> [u64; 3] {
+        [o.a, o.n, o.m].map(|slot| self.unsigned(slot, o.shift, index))
+    }
+
     /// Whether an element of a predicate is true.
     pub(super) fn holds(&self, slot: u8, size: u8, index: usize) -> bool {
         let bit = index << size;
@@ -126,12 +132,4 @@ pub(super) fn each(o: Operands, element: impl Fn(&Cpu, &Operands, usize) -> u64 
 /// As [`each`], from the same element of Za, Zn and Zm, extended with zeros.
 pub(super) fn each_of(o: Operands, element: impl Fn([u64; 3], &Operands) -> u64 + Copy) -> Action {
     each(o, move |cpu, o, index| element(cpu.sources(o, index), o))
-}
-
-impl Cpu {
-    /// An element each of Za, Zn and Zm.
-    #[inline(never)]
-    pub(super) fn sources(&self, o: &Operands, index: usize) -> [u64; 3] {
-        [o.a, o.n, o.m].map(|slot| self.unsigned(slot, o.shift, index))
-    }
 }

@@ -13,8 +13,10 @@ mod bits;
 mod compare;
 mod complex;
 mod count;
+mod crypto;
 mod elements;
 mod float;
+mod float_compare;
 mod float_convert;
 mod float_special;
 mod gather;
@@ -39,6 +41,7 @@ pub(super) const GROUPS: &[&[Family]] = &[
     shift::FAMILIES,
     narrow::FAMILIES,
     bits::FAMILIES,
+    crypto::FAMILIES,
     complex::FAMILIES,
     compare::FAMILIES,
     reduce::FAMILIES,
@@ -47,6 +50,7 @@ pub(super) const GROUPS: &[&[Family]] = &[
     predicate::FAMILIES,
     count::FAMILIES,
     float::FAMILIES,
+    float_compare::FAMILIES,
     float_convert::FAMILIES,
     float_special::FAMILIES,
     load_store::FAMILIES,

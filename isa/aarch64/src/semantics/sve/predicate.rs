@@ -4,7 +4,7 @@ use super::count::pattern_count;
 use super::elements::apart;
 use super::lanewise::leading_bits;
 use super::operands;
-use crate::cpu::{ALL, Cpu, FFR, Nzcv, Operands};
+use crate::cpu::{ALL, Cpu, DISCARDED, FFR, Nzcv, Operands};
 use crate::decode::ImplicitRegister;
 use crate::semantics::{Action, Family, Fields, family, with_constant};
 
@@ -49,9 +49,6 @@ pub(super) const FAMILIES: &[Family] = &[
     family("PUNPK{LO,HI}_PP", unpack),
     family("CTERM{EQ,NE}_{WW,XX}", terminate),
 ];
-
-/// A slot that nothing reads.
-const DISCARDED: u8 = 18;
 
 /// The manual's `PredTest`, a granule at a time.
 #[derive(Default)]
