@@ -27,11 +27,13 @@ pub(super) const FAMILIES: &[Family] = &[
     ),
     family(
         "{S,U}QADD_Z{ZZ,PmZ}_? UQADD_ZI_?",
-        by_lane!(T: [i8, i16, i32, i64, u8, u16, u32, u64], compute, saturating::<T>(saturating_add)),
+        by_lane!(T: [i8, i16, i32, i64, u8, u16, u32, u64], compute,
+            saturating::<T>(saturating_add)),
     ),
     family(
         "{S,U}QSUB{,R}_Z{ZZ,PmZ}_? UQSUB_ZI_?",
-        by_lane!(T: [i8, i16, i32, i64, u8, u16, u32, u64], compute, saturating::<T>(saturating_subtract)),
+        by_lane!(T: [i8, i16, i32, i64, u8, u16, u32, u64], compute,
+            saturating::<T>(saturating_subtract)),
     ),
     // The immediate is unsigned.
     family(
@@ -52,7 +54,8 @@ pub(super) const FAMILIES: &[Family] = &[
     ),
     family(
         "{S,U}RHADD_ZPmZ_?",
-        by_lane!(T: [i8, i16, i32, i64, u8, u16, u32, u64], compute, binary::<T>(rounding_halving_add)),
+        by_lane!(T: [i8, i16, i32, i64, u8, u16, u32, u64], compute,
+            binary::<T>(rounding_halving_add)),
     ),
     family(
         "{S,U}HSUB{,R}_ZPmZ_?",
@@ -60,12 +63,13 @@ pub(super) const FAMILIES: &[Family] = &[
     ),
     family(
         "{S,U}ABD_ZPmZ_? {S,U}ABDL{B,T}_ZZZ_?",
-        by_lane!(T: [i8, i16, i32, i64, u8, u16, u32, u64], compute, binary::<T>(absolute_difference)),
+        by_lane!(T: [i8, i16, i32, i64, u8, u16, u32, u64], compute,
+            binary::<T>(absolute_difference)),
     ),
     family(
         "{S,U}ABA{,LB,LT}_ZZZ_?",
         by_lane!(T: [i8, i16, i32, i64, u8, u16, u32, u64], compute,
-        ternary::<T>(|a, n, m| add(a, absolute_difference(n, m)))),
+            ternary::<T>(|a, n, m| add(a, absolute_difference(n, m)))),
     ),
     family(
         "{S,U}MAX{,P}_Z{PmZ,I}_?",
@@ -77,7 +81,8 @@ pub(super) const FAMILIES: &[Family] = &[
     ),
     family(
         "{S,U}DIV{,R}_ZPmZ_?",
-        by_lane!(T: [i32, i64, u32, u64], compute, binary::<T>(|n, m| if m == 0 { 0 } else { n.wrapping_div(m) })),
+        by_lane!(T: [i32, i64, u32, u64], compute,
+            binary::<T>(|n, m| if m == 0 { 0 } else { n.wrapping_div(m) })),
     ),
     family("ABS_ZPmZ_?", by_lane!(T: [i8, i16, i32, i64], compute, unary::<T>(absolute))),
     family("NEG_ZPmZ_?", by_lane!(T: [i8, i16, i32, i64], compute, unary::<T>(negate))),

@@ -27,93 +27,133 @@ macro_rules! hosted {
     };
 }
 
-pub(super) const FAMILIES: &[Family] =
-    &[
-        family(
-            "FADD_Z{ZZ,PmZ,PmI}_? FADDP_ZPmZZ_?",
-            hosted!(|[_, n, m], env, _| n.add(m, env), |env, f, [_, n, m], _| env.add(f, n, m)),
-        ),
-        family(
-            "FSUB{,R}_Z{ZZ,PmZ,PmI}_?",
-            hosted!(|[_, n, m], env, _| n.sub(m, env), |env, f, [_, n, m], _| env.sub(f, n, m)),
-        ),
-        family(
-            "FMUL_Z{ZZ,ZZI,PmZ,PmI}_?",
-            hosted!(|[_, n, m], env, _| n.mul(m, env), |env, f, [_, n, m], _| env.mul(f, n, m)),
-        ),
-        family(
-            "FDIV{,R}_ZPmZ_?",
-            hosted!(|[_, n, m], env, _| n.div(m, env), |env, f, [_, n, m], _| env.div(f, n, m)),
-        ),
-        family(
-            "FABD_ZPmZ_?",
-            hosted!(|[_, n, m], env, _| Some(n.sub(m, env)?.abs()), |env, f, [_, n, m], _| f
-                .abs(env.sub(f, n, m))),
-        ),
-        family(
-            "FMAX{,P}_ZPm{Z,ZZ,I}_?",
-            hosted!(|[_, n, m], env, _| n.max(m, env), |env, f, [_, n, m], _| env.max(f, n, m)),
-        ),
-        family(
-            "FMIN{,P}_ZPm{Z,ZZ,I}_?",
-            hosted!(|[_, n, m], env, _| n.min(m, env), |env, f, [_, n, m], _| env.min(f, n, m)),
-        ),
-        family(
-            "FMAXNM{,P}_ZPm{Z,ZZ,I}_?",
-            hosted!(|[_, n, m], env, _| n.max(m, env), |env, f, [_, n, m], _| env.max_num(f, n, m)),
-        ),
-        family(
-            "FMINNM{,P}_ZPm{Z,ZZ,I}_?",
-            hosted!(|[_, n, m], env, _| n.min(m, env), |env, f, [_, n, m], _| env.min_num(f, n, m)),
-        ),
-        family(
-            "FM{LA,AD}_Z{PmZZ,ZZI}_?",
-            hosted!(|[a, n, m], env, _| a.mul_add(n, m, env), |env, f, [a, n, m], _| env
-                .mul_add(f, a, n, m)),
-        ),
-        family(
-            "FM{LS,SB}_Z{PmZZ,ZZI}_?",
-            hosted!(|[a, n, m], env, _| a.mul_add(-n, m, env), |env, f, [a, n, m], _| env.mul_add(
-                f,
-                a,
-                f.neg(n),
-                m
-            )),
-        ),
-        family(
-            "FNM{LA,AD}_ZPmZZ_?",
-            hosted!(|[a, n, m], env, _| (-a).mul_add(-n, m, env), |env, f, [a, n, m], _| env
-                .mul_add(f, f.neg(a), f.neg(n), m)),
-        ),
-        family(
-            "FNM{LS,SB}_ZPmZZ_?",
-            hosted!(|[a, n, m], env, _| (-a).mul_add(n, m, env), |env, f, [a, n, m], _| env
-                .mul_add(f, f.neg(a), n, m)),
-        ),
-        family("FABS_ZPmZ_?", hosted!(|[.., m], _, _| Some(m.abs()), |_, f, [.., m], _| f.abs(m))),
-        family("FNEG_ZPmZ_?", hosted!(|[.., m], _, _| Some(-m), |_, f, [.., m], _| f.neg(m))),
-        family(
-            "FSQRT_ZPmZ_?",
-            hosted!(|[.., m], env, _| m.sqrt(env), |env, f, [.., m], _| env.sqrt(f, m)),
-        ),
-        family(
-            "FRINT{A,I,M,N,P,X,Z}_ZPmZ_?",
-            hosted!(
-                |[.., m], env, o| m.round_int(rounding(o.count, env), o.count == b'X', env),
-                |env, f, [.., m], o| env.round_int(f, m, rounding(o.count, env), o.count == b'X')
-            ),
-        ),
-        family("FMULX_ZPmZ_?", |i| software(i, |env, f, [_, n, m], _| env.mul_extended(f, n, m))),
-        family("FRECPS_ZZZ_?", |i| {
-            software(i, |env, f, [_, n, m], _| env.recip_step_fused(f, n, m))
-        }),
-        family("FRSQRTS_ZZZ_?", |i| {
-            software(i, |env, f, [_, n, m], _| env.rsqrt_step_fused(f, n, m))
-        }),
-        family("FRECPE_ZZ_?", |i| software(i, |env, f, [.., m], _| env.recip_estimate(f, m))),
-        family("FRSQRTE_ZZ_?", |i| software(i, |env, f, [.., m], _| env.rsqrt_estimate(f, m))),
-        family("FRECPX_ZPmZ_?", |i| software(i, |env, f, [.., m], _| env.recip_exponent(f, m))),
-    ];
+pub(super) const FAMILIES: &[Family] = &[
+    family(
+        "FADD_Z{ZZ,PmZ,PmI}_? FADDP_ZPmZZ_?",
+        hosted! {
+            |[_, n, m], env, _| n.add(m, env),
+            |env, f, [_, n, m], _| env.add(f, n, m)
+        },
+    ),
+    family(
+        "FSUB{,R}_Z{ZZ,PmZ,PmI}_?",
+        hosted! {
+            |[_, n, m], env, _| n.sub(m, env),
+            |env, f, [_, n, m], _| env.sub(f, n, m)
+        },
+    ),
+    family(
+        "FMUL_Z{ZZ,ZZI,PmZ,PmI}_?",
+        hosted! {
+            |[_, n, m], env, _| n.mul(m, env),
+            |env, f, [_, n, m], _| env.mul(f, n, m)
+        },
+    ),
+    family(
+        "FDIV{,R}_ZPmZ_?",
+        hosted! {
+            |[_, n, m], env, _| n.div(m, env),
+            |env, f, [_, n, m], _| env.div(f, n, m)
+        },
+    ),
+    family(
+        "FABD_ZPmZ_?",
+        hosted! {
+            |[_, n, m], env, _| Some(n.sub(m, env)?.abs()),
+            |env, f, [_, n, m], _| f.abs(env.sub(f, n, m))
+        },
+    ),
+    family(
+        "FMAX{,P}_ZPm{Z,ZZ,I}_?",
+        hosted! {
+            |[_, n, m], env, _| n.max(m, env),
+            |env, f, [_, n, m], _| env.max(f, n, m)
+        },
+    ),
+    family(
+        "FMIN{,P}_ZPm{Z,ZZ,I}_?",
+        hosted! {
+            |[_, n, m], env, _| n.min(m, env),
+            |env, f, [_, n, m], _| env.min(f, n, m)
+        },
+    ),
+    family(
+        "FMAXNM{,P}_ZPm{Z,ZZ,I}_?",
+        hosted! {
+            |[_, n, m], env, _| n.max(m, env),
+            |env, f, [_, n, m], _| env.max_num(f, n, m)
+        },
+    ),
+    family(
+        "FMINNM{,P}_ZPm{Z,ZZ,I}_?",
+        hosted! {
+            |[_, n, m], env, _| n.min(m, env),
+            |env, f, [_, n, m], _| env.min_num(f, n, m)
+        },
+    ),
+    family(
+        "FM{LA,AD}_Z{PmZZ,ZZI}_?",
+        hosted! {
+            |[a, n, m], env, _| a.mul_add(n, m, env),
+            |env, f, [a, n, m], _| env.mul_add(f, a, n, m)
+        },
+    ),
+    family(
+        "FM{LS,SB}_Z{PmZZ,ZZI}_?",
+        hosted! {
+            |[a, n, m], env, _| a.mul_add(-n, m, env),
+            |env, f, [a, n, m], _| env.mul_add(f, a, f.neg(n), m)
+        },
+    ),
+    family(
+        "FNM{LA,AD}_ZPmZZ_?",
+        hosted! {
+            |[a, n, m], env, _| (-a).mul_add(-n, m, env),
+            |env, f, [a, n, m], _| env.mul_add(f, f.neg(a), f.neg(n), m)
+        },
+    ),
+    family(
+        "FNM{LS,SB}_ZPmZZ_?",
+        hosted! {
+            |[a, n, m], env, _| (-a).mul_add(n, m, env),
+            |env, f, [a, n, m], _| env.mul_add(f, f.neg(a), n, m)
+        },
+    ),
+    family(
+        "FABS_ZPmZ_?",
+        hosted! {
+            |[.., m], _, _| Some(m.abs()),
+            |_, f, [.., m], _| f.abs(m)
+        },
+    ),
+    family(
+        "FNEG_ZPmZ_?",
+        hosted! {
+            |[.., m], _, _| Some(-m),
+            |_, f, [.., m], _| f.neg(m)
+        },
+    ),
+    family(
+        "FSQRT_ZPmZ_?",
+        hosted! {
+            |[.., m], env, _| m.sqrt(env),
+            |env, f, [.., m], _| env.sqrt(f, m)
+        },
+    ),
+    family(
+        "FRINT{A,I,M,N,P,X,Z}_ZPmZ_?",
+        hosted! {
+            |[.., m], env, o| m.round_int(rounding(o.count, env), o.count == b'X', env),
+            |env, f, [.., m], o| env.round_int(f, m, rounding(o.count, env), o.count == b'X')
+        },
+    ),
+    family("FMULX_ZPmZ_?", |i| software(i, |env, f, [_, n, m], _| env.mul_extended(f, n, m))),
+    family("FRECPS_ZZZ_?", |i| software(i, |env, f, [_, n, m], _| env.recip_step_fused(f, n, m))),
+    family("FRSQRTS_ZZZ_?", |i| software(i, |env, f, [_, n, m], _| env.rsqrt_step_fused(f, n, m))),
+    family("FRECPE_ZZ_?", |i| software(i, |env, f, [.., m], _| env.recip_estimate(f, m))),
+    family("FRSQRTE_ZZ_?", |i| software(i, |env, f, [.., m], _| env.rsqrt_estimate(f, m))),
+    family("FRECPX_ZPmZ_?", |i| software(i, |env, f, [.., m], _| env.recip_exponent(f, m))),
+];
 
 /// The mnemonic's last letter, which can name a rounding.
 fn letter(i: Fields<'_>) -> u8 {

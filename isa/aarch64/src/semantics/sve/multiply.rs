@@ -22,11 +22,13 @@ pub(super) const FAMILIES: &[Family] = &[
     family("{S,U}MLAL{B,T}_ZZZ_?", multiply_add_long),
     family(
         "M{LA,AD}_Z{PmZZ,ZZI}_? {S,U}MLAL{B,T}_ZZZI_?",
-        by_lane!(T: [u8, u16, u32, u64], compute_simd, ternary::<T>(|a, n, m| add(a, multiply(n, m)))),
+        by_lane!(T: [u8, u16, u32, u64], compute_simd,
+            ternary::<T>(|a, n, m| add(a, multiply(n, m)))),
     ),
     family(
         "M{LS,SB}_Z{PmZZ,ZZI}_? {S,U}MLSL{B,T}_ZZZ{,I}_?",
-        by_lane!(T: [u8, u16, u32, u64], compute_simd, ternary::<T>(|a, n, m| subtract(a, multiply(n, m)))),
+        by_lane!(T: [u8, u16, u32, u64], compute_simd,
+            ternary::<T>(|a, n, m| subtract(a, multiply(n, m)))),
     ),
     family(
         "{S,U}MULH_Z{ZZ,PmZ}_{B,H,S}",
@@ -34,11 +36,13 @@ pub(super) const FAMILIES: &[Family] = &[
     ),
     family(
         "SMULH_Z{ZZ,PmZ}_D",
-        by_lane!(T: [i64], compute, binary::<T>(|n, m| ((i128::from(n) * i128::from(m)) >> 64) as T)),
+        by_lane!(T: [i64], compute,
+            binary::<T>(|n, m| ((i128::from(n) * i128::from(m)) >> 64) as T)),
     ),
     family(
         "UMULH_Z{ZZ,PmZ}_D",
-        by_lane!(T: [u64], compute, binary::<T>(|n, m| ((u128::from(n) * u128::from(m)) >> 64) as T)),
+        by_lane!(T: [u64], compute,
+            binary::<T>(|n, m| ((u128::from(n) * u128::from(m)) >> 64) as T)),
     ),
     family(
         "SQDMULH_ZZZ{,I}_{B,H,S}",
@@ -50,11 +54,13 @@ pub(super) const FAMILIES: &[Family] = &[
     ),
     family(
         "SQRDMLAH_ZZZ{,I}_{B,H,S}",
-        by_lane!(T: [i8, i16, i32], compute, ternary::<T>(|a, n, m| doubling_multiply_add_high::<T, false, true>(a, n, m).0)),
+        by_lane!(T: [i8, i16, i32], compute,
+            ternary::<T>(|a, n, m| doubling_multiply_add_high::<T, false, true>(a, n, m).0)),
     ),
     family(
         "SQRDMLSH_ZZZ{,I}_{B,H,S}",
-        by_lane!(T: [i8, i16, i32], compute, ternary::<T>(|a, n, m| doubling_multiply_add_high::<T, true, true>(a, n, m).0)),
+        by_lane!(T: [i8, i16, i32], compute,
+            ternary::<T>(|a, n, m| doubling_multiply_add_high::<T, true, true>(a, n, m).0)),
     ),
     family("SQ{D,RD}MULH_ZZZ{,I}_D SQRDML{A,S}H_ZZZ{,I}_D", doubling_high_of_doublewords),
     family(
@@ -63,11 +69,13 @@ pub(super) const FAMILIES: &[Family] = &[
     ),
     family(
         "SQDMLAL{B,T,BT}_ZZZ{,I}_?",
-        by_lane!(T: [i16, i32, i64], compute, ternary::<T>(|a, n, m| saturating_add(a, doubling_multiply(n, m).0).0)),
+        by_lane!(T: [i16, i32, i64], compute,
+            ternary::<T>(|a, n, m| saturating_add(a, doubling_multiply(n, m).0).0)),
     ),
     family(
         "SQDMLSL{B,T,BT}_ZZZ{,I}_?",
-        by_lane!(T: [i16, i32, i64], compute, ternary::<T>(|a, n, m| saturating_subtract(a, doubling_multiply(n, m).0).0)),
+        by_lane!(T: [i16, i32, i64], compute,
+            ternary::<T>(|a, n, m| saturating_subtract(a, doubling_multiply(n, m).0).0)),
     ),
     family("PMUL_ZZZ_B", by_lane!(T: [u8], compute, binary::<T>(polynomial_multiply_8))),
     family("PMULL{B,T}_ZZZ_?", polynomial_long),

@@ -36,11 +36,13 @@ pub(super) const FAMILIES: &[Family] = &[
     ),
     family(
         "{S,U}QSHRN{B,T}_ZZI_?",
-        by_half!(T: [i8, i16, i32, u8, u16, u32], |_, m, by| clamp::<_, T>(shift_right::<_, false>(m, by))),
+        by_half!(T: [i8, i16, i32, u8, u16, u32],
+            |_, m, by| clamp::<_, T>(shift_right::<_, false>(m, by))),
     ),
     family(
         "{S,U}QRSHRN{B,T}_ZZI_?",
-        by_half!(T: [i8, i16, i32, u8, u16, u32], |_, m, by| clamp::<_, T>(shift_right::<_, true>(m, by))),
+        by_half!(T: [i8, i16, i32, u8, u16, u32],
+            |_, m, by| clamp::<_, T>(shift_right::<_, true>(m, by))),
     ),
     family("SQXTUN{B,T}_ZZ_?", by_half!(T: [i8, i16, i32], |_, m, _| unsigned::<T>(m))),
     family(

@@ -32,12 +32,12 @@ pub(super) const FAMILIES: &[Family] = &[
     family(
         "UZP{1,2}_ZZZ_{B,H,S,D}",
         by_granule!(T: [u8, u16, u32, u64], HALF,
-        |cpu, o, g| joined(cpu, o, 2 * g).unzip::<T>(joined(cpu, o, 2 * g + 1), HALF)),
+            |cpu, o, g| joined(cpu, o, 2 * g).unzip::<T>(joined(cpu, o, 2 * g + 1), HALF)),
     ),
     family(
         "TRN{1,2}_ZZZ_{B,H,S,D}",
         by_granule!(T: [u8, u16, u32, u64], HALF,
-        |cpu, o, g| cpu.z(o.n, g).transpose::<T>(cpu.z(o.m, g), HALF)),
+            |cpu, o, g| cpu.z(o.n, g).transpose::<T>(cpu.z(o.m, g), HALF)),
     ),
     family(
         "{S,U}UNPK{LO,HI}_ZZ_?",

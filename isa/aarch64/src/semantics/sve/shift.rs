@@ -18,23 +18,28 @@ pub(super) const FAMILIES: &[Family] = &[
     ),
     family(
         "ASR_Z{ZI,PmI}_?",
-        by_lane!(T: [i8, i16, i32, i64], compute, by_immediate::<T>(|_, m, by| shift_right::<T, false>(m, by))),
+        by_lane!(T: [i8, i16, i32, i64], compute,
+            by_immediate::<T>(|_, m, by| shift_right::<T, false>(m, by))),
     ),
     family(
         "LSR_Z{ZI,PmI}_?",
-        by_lane!(T: [u8, u16, u32, u64], compute, by_immediate::<T>(|_, m, by| shift_right::<T, false>(m, by))),
+        by_lane!(T: [u8, u16, u32, u64], compute,
+            by_immediate::<T>(|_, m, by| shift_right::<T, false>(m, by))),
     ),
     family(
         "{S,U}RSHR_ZPmI_?",
-        by_lane!(T: [i8, i16, i32, i64, u8, u16, u32, u64], compute, by_immediate::<T>(|_, m, by| shift_right::<T, true>(m, by))),
+        by_lane!(T: [i8, i16, i32, i64, u8, u16, u32, u64], compute,
+            by_immediate::<T>(|_, m, by| shift_right::<T, true>(m, by))),
     ),
     family(
         "{S,U}SRA_ZZI_?",
-        by_lane!(T: [i8, i16, i32, i64, u8, u16, u32, u64], compute, by_immediate::<T>(|d, m, by| add(d, shift_right::<T, false>(m, by)))),
+        by_lane!(T: [i8, i16, i32, i64, u8, u16, u32, u64], compute,
+            by_immediate::<T>(|d, m, by| add(d, shift_right::<T, false>(m, by)))),
     ),
     family(
         "{S,U}RSRA_ZZI_?",
-        by_lane!(T: [i8, i16, i32, i64, u8, u16, u32, u64], compute, by_immediate::<T>(|d, m, by| add(d, shift_right::<T, true>(m, by)))),
+        by_lane!(T: [i8, i16, i32, i64, u8, u16, u32, u64], compute,
+            by_immediate::<T>(|d, m, by| add(d, shift_right::<T, true>(m, by)))),
     ),
     family(
         "SLI_ZZI_?",
@@ -46,11 +51,13 @@ pub(super) const FAMILIES: &[Family] = &[
     ),
     family(
         "{S,U}QSHL_ZPmI_?",
-        by_lane!(T: [i8, i16, i32, i64, u8, u16, u32, u64], compute, by_immediate::<T>(|_, m, by| saturating_shift_left(m, by).0)),
+        by_lane!(T: [i8, i16, i32, i64, u8, u16, u32, u64], compute,
+            by_immediate::<T>(|_, m, by| saturating_shift_left(m, by).0)),
     ),
     family(
         "SQSHLU_ZPmI_?",
-        by_lane!(T: [i8, i16, i32, i64], compute, by_immediate::<T>(|_, m, by| saturating_shift_left_unsigned(m, by).0)),
+        by_lane!(T: [i8, i16, i32, i64], compute,
+            by_immediate::<T>(|_, m, by| saturating_shift_left_unsigned(m, by).0)),
     ),
     family("XAR_ZZZI_?", |i| {
         let o = operands(i);
@@ -68,27 +75,33 @@ pub(super) const FAMILIES: &[Family] = &[
     family("{S,U}XT{B,H,W}_ZPmZ_?", extend),
     family(
         "LSL{,R}_ZPmZ_? LSL_WIDE_Z{ZZ,PmZ}_?",
-        by_lane!(T: [u8, u16, u32, u64], compute_simd, binary::<T>(|n, m| shift_left(n, m) & fits(m))),
+        by_lane!(T: [u8, u16, u32, u64], compute_simd,
+            binary::<T>(|n, m| shift_left(n, m) & fits(m))),
     ),
     family(
         "LSR{,R}_ZPmZ_? LSR_WIDE_Z{ZZ,PmZ}_?",
-        by_lane!(T: [u8, u16, u32, u64], compute_simd, binary::<T>(|n, m| n.wrapping_shr(m.cast()) & fits(m))),
+        by_lane!(T: [u8, u16, u32, u64], compute_simd,
+            binary::<T>(|n, m| n.wrapping_shr(m.cast()) & fits(m))),
     ),
     family(
         "ASR{,R}_ZPmZ_? ASR_WIDE_Z{ZZ,PmZ}_?",
-        by_lane!(T: [i8, i16, i32, i64], compute_simd, binary::<T>(|n, m| n >> minimum(m.cast_unsigned(), (T::BITS - 1).cast()))),
+        by_lane!(T: [i8, i16, i32, i64], compute_simd,
+            binary::<T>(|n, m| n >> minimum(m.cast_unsigned(), (T::BITS - 1).cast()))),
     ),
     family(
         "{S,U}RSHL{,R}_ZPmZ_?",
-        by_lane!(T: [i8, i16, i32, i64, u8, u16, u32, u64], compute, binary::<T>(|n, m| shift::<T, true>(n, as_byte(m)))),
+        by_lane!(T: [i8, i16, i32, i64, u8, u16, u32, u64], compute,
+            binary::<T>(|n, m| shift::<T, true>(n, as_byte(m)))),
     ),
     family(
         "{S,U}QSHL{,R}_ZPmZ_?",
-        by_lane!(T: [i8, i16, i32, i64, u8, u16, u32, u64], compute, saturating::<T>(|n, m| saturating_shift::<T, false>(n, as_byte(m)))),
+        by_lane!(T: [i8, i16, i32, i64, u8, u16, u32, u64], compute,
+            saturating::<T>(|n, m| saturating_shift::<T, false>(n, as_byte(m)))),
     ),
     family(
         "{S,U}QRSHL{,R}_ZPmZ_?",
-        by_lane!(T: [i8, i16, i32, i64, u8, u16, u32, u64], compute, saturating::<T>(|n, m| saturating_shift::<T, true>(n, as_byte(m)))),
+        by_lane!(T: [i8, i16, i32, i64, u8, u16, u32, u64], compute,
+            saturating::<T>(|n, m| saturating_shift::<T, true>(n, as_byte(m)))),
     ),
 ];
 

@@ -14,10 +14,12 @@ pub(super) const FAMILIES: &[Family] = &[
                 by_lane!(T: [u8, u16, u32], compute, comparing, compare::<T>(|n, m| n == m))
             }
             Relation::AtLeast => {
-                by_lane!(T: [i8, i16, i32, u8, u16, u32], compute, comparing, compare::<T>(|n, m| n >= m))
+                by_lane!(T: [i8, i16, i32, u8, u16, u32], compute, comparing,
+                    compare::<T>(|n, m| n >= m))
             }
             Relation::Above => {
-                by_lane!(T: [i8, i16, i32, u8, u16, u32], compute, comparing, compare::<T>(|n, m| n > m))
+                by_lane!(T: [i8, i16, i32, u8, u16, u32], compute, comparing,
+                    compare::<T>(|n, m| n > m))
             }
         };
         bind(i)

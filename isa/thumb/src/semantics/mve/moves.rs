@@ -14,7 +14,8 @@ pub(super) const FAMILIES: &[Family] = &[
     family("MVE_VBICimm*", |i| with_pattern(i, !expand(i), |old, pattern| old & pattern)),
     family(
         "MVE_VDUP*",
-        by_lane!(T: [u8, u16, u32], compute, |i: Fields<'_>| Operands { d: i.low(17), a: i.r(12), ..operands(i) },
+        by_lane!(T: [u8, u16, u32], compute,
+            |i: Fields<'_>| Operands { d: i.low(17), a: i.r(12), ..operands(i) },
             |cpu, o| cpu.set_active(o, Vector::splat::<T>(cpu.r(o.a).cast()))),
     ),
     family("MVE_VREV16_*", by_lane!(T: [u8], compute, whole(|_, m| m.reverse::<T, u16>()))),

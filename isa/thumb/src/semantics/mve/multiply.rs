@@ -14,7 +14,8 @@ pub(super) const FAMILIES: &[Family] = &[
     family("MVE_VMUL{,_qr_}i*", by_lane!(T: [u8, u16, u32], compute_simd, binary::<T>(multiply))),
     family(
         "MVE_VMLA_qr_*",
-        by_lane!(T: [u8, u16, u32], compute_simd, ternary::<T>(|d, n, m, _| add(multiply(n, m), d))),
+        by_lane!(T: [u8, u16, u32], compute_simd,
+            ternary::<T>(|d, n, m, _| add(multiply(n, m), d))),
     ),
     family(
         "MVE_VMLAS_qr_*",

@@ -17,11 +17,13 @@ pub(super) const FAMILIES: &[Family] = &[
     ),
     family(
         "MVE_VSHR_imm*",
-        by_lane!(T: [i8, i16, i32, u8, u16, u32], compute, right, by_immediate(shift_right::<T, false>)),
+        by_lane!(T: [i8, i16, i32, u8, u16, u32], compute, right,
+            by_immediate(shift_right::<T, false>)),
     ),
     family(
         "MVE_VRSHR_imm*",
-        by_lane!(T: [i8, i16, i32, u8, u16, u32], compute, right, by_immediate(shift_right::<T, true>)),
+        by_lane!(T: [i8, i16, i32, u8, u16, u32], compute, right,
+            by_immediate(shift_right::<T, true>)),
     ),
     family(
         "MVE_VSLIimm*",
@@ -45,11 +47,13 @@ pub(super) const FAMILIES: &[Family] = &[
     ),
     family(
         "MVE_VSHL_{by_vec,qr}*",
-        by_lane!(T: [i8, i16, i32, u8, u16, u32], compute_simd, by_register, binary(shift::<T, false>)),
+        by_lane!(T: [i8, i16, i32, u8, u16, u32], compute_simd, by_register,
+            binary(shift::<T, false>)),
     ),
     family(
         "MVE_VRSHL_*",
-        by_lane!(T: [i8, i16, i32, u8, u16, u32], compute_simd, by_register, binary(shift::<T, true>)),
+        by_lane!(T: [i8, i16, i32, u8, u16, u32], compute_simd, by_register,
+            binary(shift::<T, true>)),
     ),
     family(
         "MVE_VQSHL_*",

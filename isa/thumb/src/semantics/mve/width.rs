@@ -57,7 +57,8 @@ pub(super) const FAMILIES: &[Family] = &[
     ),
     family(
         "MVE_VQSHRUN*",
-        by_lane!(T: [i8, i16], compute, narrow, clamping::<T, Unsigned<T>>(shift_right::<_, false>)),
+        by_lane!(T: [i8, i16], compute, narrow,
+            clamping::<T, Unsigned<T>>(shift_right::<_, false>)),
     ),
     family(
         "MVE_VQRSHRUN*",
