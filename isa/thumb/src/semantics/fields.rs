@@ -38,6 +38,11 @@ impl Fields<'_> {
         self.bits(low + 2, low) as u8
     }
 
+    /// `magnitude`, negated unless the bit `add` is set.
+    pub fn offset(self, add: u32, magnitude: u32) -> u32 {
+        if self.bit(add) { magnitude } else { magnitude.wrapping_neg() }
+    }
+
     pub fn is_wide(self) -> bool {
         self.instruction.size() == 4
     }

@@ -12,7 +12,7 @@ pub(super) mod form;
 mod multiply;
 mod permute;
 mod predicate;
-mod shared;
+pub(super) mod shared;
 mod shift;
 #[cfg(test)]
 mod tests;

@@ -3,17 +3,17 @@
 use std::hint::select_unpredictable;
 
 use sim_core::exec::Frequent;
-use sim_core::lanes::{add, subtract};
+use sim_core::lanes::{Lane, add, subtract};
 
 use super::form::{assign, read};
 use crate::cpu::{Cpu, Operands, ZERO};
 use crate::semantics::{Action, with_constant};
 
-pub(super) const ADD: u8 = 0;
-pub(super) const SUBTRACT: u8 = 1;
-pub(super) const AND: u8 = 2;
-pub(super) const OR: u8 = 3;
-pub(super) const XOR: u8 = 4;
+pub const ADD: u8 = 0;
+pub const SUBTRACT: u8 = 1;
+pub const AND: u8 = 2;
+pub const OR: u8 = 3;
+pub const XOR: u8 = 4;
 
 pub(super) fn frequent() -> impl Frequent<Cpu> {
     ().compute(sum::<false>)
@@ -39,7 +39,7 @@ pub(super) fn registers<const OPERATION: u8>(o: Operands) -> Action {
         return with_rotated(OPERATION, Operands { x: o.s, s: o.t, ..o }, 0, u32::MAX);
     }
     assign(o, |cpu, o| {
-        let result = apply::<OPERATION>(cpu.r(o.s), cpu.r(o.t));
+        let result = apply::<_, OPERATION>(cpu.r(o.s), cpu.r(o.t));
         select_unpredictable(cpu.holds(o), result, read(cpu, o.d))
     })
 }
@@ -60,11 +60,11 @@ fn sum<const GUARDED: bool>(cpu: &mut Cpu, o: &Operands) {
 #[inline(always)]
 fn rotated<const OPERATION: u8>(cpu: &mut Cpu, o: &Operands) {
     let second = cpu.r(o.s).rotate_right(o.u.into()) & o.imm;
-    cpu.set_r(o.d, apply::<OPERATION>(cpu.r(o.x), second));
+    cpu.set_r(o.d, apply::<_, OPERATION>(cpu.r(o.x), second));
 }
 
 #[inline(always)]
-fn apply<const OPERATION: u8>(a: u32, b: u32) -> u32 {
+pub fn apply<T: Lane, const OPERATION: u8>(a: T, b: T) -> T {
     match OPERATION {
         ADD => add(a, b),
         SUBTRACT => subtract(a, b),

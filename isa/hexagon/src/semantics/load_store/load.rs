@@ -7,6 +7,7 @@ use sim_core::lanes::Lane;
 use super::addressing::{Addressing, Any, Offset, Scaled, Stepping, address};
 use super::read;
 use crate::cpu::{Cpu, Operands};
+use crate::semantics::integer::form;
 use crate::semantics::{Action, Family, Fields, family, with_type};
 
 pub(super) const FAMILIES: &[Family] = &[
@@ -59,18 +60,13 @@ fn common<T: Lane>(i: Fields<'_>) -> Action {
     )
 }
 
-#[inline(always)]
-fn set<T: Lane>(cpu: &mut Cpu, slot: u8, value: T) {
-    if T::BITS == 64 { cpu.set_pair(slot, value.cast()) } else { cpu.set_r(slot, value.cast()) }
-}
-
 fn load<T: Lane, A: Addressing, const GUARDED: bool>() -> impl Accessor<Cpu> {
     #[inline(always)]
     |cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands| {
         if !GUARDED || cpu.holds(o) {
             let value: T = read(bus, A::address(cpu, o))?;
             A::write_back(cpu, o, size_of::<T>());
-            set(cpu, o.d, value);
+            form::write(cpu, o.d, value);
         }
         Ok(())
     }
@@ -103,6 +99,6 @@ fn locked<T: Lane>(cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands) -> AccessResu
     let address = cpu.r(o.s);
     let value: T = read(bus, address)?;
     cpu.reservation = Some(address);
-    set(cpu, o.d, value);
+    form::write(cpu, o.d, value);
     Ok(())
 }

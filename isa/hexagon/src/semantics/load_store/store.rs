@@ -7,6 +7,7 @@ use sim_core::memory::Access;
 use super::addressing::{Addressing, Any, Offset, Scaled, Stepping, address};
 use super::{read, write};
 use crate::cpu::{Cpu, Operands, Overwritten, ZERO};
+use crate::semantics::integer::shared::{ADD, AND, OR, SUBTRACT, apply};
 use crate::semantics::{Action, Family, Fields, family, with_constant, with_type};
 
 pub(super) const FAMILIES: &[Family] = &[
@@ -112,24 +113,18 @@ fn modify<T: Lane>(i: Fields<'_>) -> Action {
         |cpu: &mut Cpu, bus: &mut Bus<'_>, o: &Operands| {
             let (address, operand) = (Offset::address(cpu, o), data::<T>(cpu, o.d, o.extra));
             let old: T = read(bus, address)?;
-            let new = match OPERATION {
-                0 => old.wrapping_add(&operand),
-                1 => old.wrapping_sub(&operand),
-                2 => old & operand,
-                _ => old | operand,
-            };
-            bus.write(address.into(), new)
+            bus.write(address.into(), apply::<T, OPERATION>(old, operand))
         }
     }
 
     let o = operands(i);
     let (operation, extra) = match i.name().split('_').nth(1) {
-        Some("add" | "iadd") => (0, o.extra),
-        Some("sub" | "isub") => (1, o.extra),
-        Some("and") => (2, 0),
-        Some("iand") => (2, !(1 << o.extra)),
-        Some("ior") => (3, 1 << o.extra),
-        _ => (3, 0),
+        Some("add" | "iadd") => (ADD, o.extra),
+        Some("sub" | "isub") => (SUBTRACT, o.extra),
+        Some("and") => (AND, 0),
+        Some("iand") => (AND, !(1 << o.extra)),
+        Some("ior") => (OR, 1 << o.extra),
+        _ => (OR, 0),
     };
     let o = Operands { extra, ..o };
     with_constant!(OPERATION: u8 = operation, [0, 1, 2; 3], Action::access(o, run::<T, OPERATION>()))

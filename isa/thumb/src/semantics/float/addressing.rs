@@ -9,7 +9,7 @@ use crate::semantics::{Action, Fields};
 
 /// Applies the manual's `P`, `A` and `W` bits to an offset.
 pub(in crate::semantics) fn indexed(i: Fields<'_>, base: u8, offset: u32) -> Operands {
-    let extra = if i.bit(23) { offset } else { offset.wrapping_neg() };
+    let extra = i.offset(23, offset);
     let imm = if i.bit(24) { extra } else { 0 };
     match base {
         PC => {

@@ -3,7 +3,6 @@
 use sim_core::exec::{AccessResult, Accessor, Bus, Transfer};
 use sim_core::memory::Access;
 
-use super::signed;
 use crate::Trap;
 use crate::cpu::{Cpu, LR, Operands, PC, SP, ZERO};
 use crate::semantics::branch::exchange;
@@ -35,7 +34,7 @@ fn words_at(bus: &mut Bus<'_>, base: u32, offset: u32, access: Access) -> Access
 }
 
 fn dual(i: Fields<'_>) -> Action {
-    let offset = signed(i, 23, 4 * i.bits(7, 0));
+    let offset = i.offset(23, 4 * i.bits(7, 0));
     let (n, base) = if i.r(16) == PC { (ZERO, i.pc() & !3) } else { (i.r(16), 0) };
     let imm = base.wrapping_add(if i.bit(24) { offset } else { 0 });
     let extra = if i.bit(21) && n != ZERO { offset } else { 0 };

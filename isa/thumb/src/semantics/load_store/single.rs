@@ -3,7 +3,6 @@
 use sim_core::exec::{Accessor, Bus, Frequent, Transfer};
 use sim_core::lanes::Lane;
 
-use super::signed;
 use crate::cpu::{Cpu, Operands, PC, SP, ZERO};
 use crate::semantics::branch::exchange;
 use crate::semantics::stack::{writing_back, writing_sp};
@@ -120,9 +119,9 @@ fn literal(i: Fields<'_>, d: u8, offset: u32) -> Operands {
 
 fn offset(i: Fields<'_>) -> Operands {
     match (i.r(16), i.bit(23)) {
-        (PC, _) => literal(i, i.r(12), signed(i, 23, i.bits(11, 0))),
+        (PC, _) => literal(i, i.r(12), i.offset(23, i.bits(11, 0))),
         (_, true) => Operands { imm: i.bits(11, 0), ..wide(i) },
-        (_, false) => Operands { imm: signed(i, 9, i.bits(7, 0)), ..wide(i) },
+        (_, false) => Operands { imm: i.offset(9, i.bits(7, 0)), ..wide(i) },
     }
 }
 
@@ -131,7 +130,7 @@ fn scaled(i: Fields<'_>) -> Operands {
 }
 
 fn indexed(i: Fields<'_>) -> Action {
-    let extra = signed(i, 9, i.bits(7, 0));
+    let extra = i.offset(9, i.bits(7, 0));
     let o = Operands { imm: if i.bit(10) { extra } else { 0 }, extra, ..wide(i) };
     // SP's low bits stay clear.
     let extra = if o.n == SP { extra & !3 } else { extra };

@@ -39,8 +39,7 @@ fn addressing(i: Fields<'_>) -> Operands {
         let size = i.bits(6, 6) << 1 | i.bits(4, 4);
         return Operands { n: i.r(16), shift: if i.bit(0) { size as u8 } else { 0 }, ..o };
     }
-    let offset = i.bits(6, 0) * u32::from(o.count / 8);
-    let imm = if i.bit(23) { offset } else { offset.wrapping_neg() };
+    let imm = i.offset(23, i.bits(6, 0) * u32::from(o.count / 8));
     Operands { n: ZERO, m: i.low(17), imm, mode: i.bit(21).into(), ..o }
 }
 
