@@ -65,6 +65,10 @@ pub mod condition {
     pub const NE: u8 = 1;
     pub const HS: u8 = 2;
     pub const LO: u8 = 3;
+    pub const VS: u8 = 6;
     pub const HI: u8 = 8;
     pub const LS: u8 = 9;
+    pub const GE: u8 = 10;
+    pub const GT: u8 = 12;
+    pub const AL: u8 = 14;
 }

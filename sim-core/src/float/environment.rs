@@ -78,7 +78,7 @@ impl Environment {
         Self { bits: self.bits & !RMODE | FZ | DN }
     }
 
-    /// The same, but for rounding to nearest.
+    /// The same flags and modes, except that it rounds to nearest.
     pub fn rounding_to_nearest(&self) -> Self {
         Self { bits: self.bits & !RMODE }
     }

@@ -46,12 +46,12 @@ impl Environment {
     }
 }
 
-/// `UnsignedRecipEstimate`: of a fraction in [1/2, 1), in units of 2^-31. Anything less saturates.
+/// `UnsignedRecipEstimate`: from [1/2, 1) in units of 2^-32 to units of 2^-31. Less saturates.
 pub fn unsigned_recip_estimate(a: u32) -> u32 {
     if a >> 31 == 0 { u32::MAX } else { recip_table(a >> 23) << 23 }
 }
 
-/// `UnsignedRSqrtEstimate`: of a fraction in [1/4, 1), in units of 2^-31. Anything less saturates.
+/// `UnsignedRSqrtEstimate`: from [1/4, 1) in units of 2^-32 to units of 2^-31. Less saturates.
 pub fn unsigned_rsqrt_estimate(a: u32) -> u32 {
     if a >> 30 == 0 { u32::MAX } else { rsqrt_table(a >> 23) << 23 }
 }

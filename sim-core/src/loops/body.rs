@@ -85,7 +85,7 @@ impl<'a> Body<'a> {
         Self { schedule, members, path, passes: passes.max(1) as f64, dependencies }
     }
 
-    /// As it was given them.
+    /// In the order of their addresses, with the micro-ops that fuse in their fused form.
     pub fn members(&self) -> &[Member] {
         &self.members
     }

@@ -5,9 +5,10 @@ use std::ops::Range;
 use crate::model::{PipelineKind, Schedule};
 use crate::timing::Uop;
 
-/// How many micro-ops are tried in all to find the cycle, in no fewer and no more passes than so.
+/// How many steps are run to find the longest cycle, as far as the limits on passes allow.
 const EFFORT: usize = 1 << 18;
-const PASSES: (usize, usize) = (6, 128);
+const FEWEST_PASSES: usize = 6;
+const MOST_PASSES: usize = 128;
 
 /// Instructions of which each waits for the one before, and the first for an earlier pass's last.
 #[derive(Clone, Debug, PartialEq)]
@@ -108,7 +109,7 @@ impl Dependencies {
     /// Runs passes on a core with no other limit, and follows the waits back from the last to end.
     pub fn longest_cycle(&self) -> Option<Chain> {
         let count = self.0.len();
-        let passes = (EFFORT / count.max(1)).clamp(PASSES.0, PASSES.1);
+        let passes = (EFFORT / count.max(1)).clamp(FEWEST_PASSES, MOST_PASSES);
         // For each step of each pass: when it starts, and what it waited for.
         let mut starts: Vec<(i64, Option<usize>)> = Vec::new();
         for at in 0..passes * count {

@@ -25,7 +25,7 @@ pub struct Loop {
     pub passes: u64,
     /// How often it was entered.
     pub entries: u64,
-    /// Those of its instructions, in order.
+    /// Where its instructions are, in order.
     pub addresses: Vec<u64>,
     /// The way that most passes take, from the head. Empty if that has a call or another loop.
     pub path: Vec<u64>,

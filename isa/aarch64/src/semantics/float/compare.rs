@@ -3,6 +3,7 @@
 use std::hint::select_unpredictable;
 
 use bytemuck::Pod;
+use sim_core::flags::condition::AL;
 use sim_core::float::{Float, Vector};
 
 use super::kernel::Kernel;
@@ -25,8 +26,6 @@ fn with_zero(i: Fields<'_>) -> Operands {
 
 /// `a` says whether quiet NaNs signal. If the condition in `mode` fails, the flags are `imm`.
 fn compare<const WITH_ZERO: bool, const CONDITIONAL: bool>(i: Fields<'_>, o: Operands) -> Action {
-    const ALWAYS: u32 = 14;
-
     #[inline(always)]
     fn usual<F: Float, const WITH_ZERO: bool, const CONDITIONAL: bool>(
         cpu: &mut Cpu,
@@ -43,7 +42,7 @@ fn compare<const WITH_ZERO: bool, const CONDITIONAL: bool>(i: Fields<'_>, o: Ope
         true
     }
 
-    let mode = if CONDITIONAL { i.bits(15, 12) } else { ALWAYS } as u8;
+    let mode = if CONDITIONAL { i.bits(15, 12) as u8 } else { AL };
     let o = Operands { a: i.bit(4).into(), mode, imm: i.bits(3, 0).into(), ..o };
     match o.shift {
         SINGLE => Action::compute_or(o, usual::<f32, WITH_ZERO, CONDITIONAL>, compare_in_software),

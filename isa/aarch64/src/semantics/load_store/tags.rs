@@ -33,7 +33,8 @@ fn offset(i: Fields<'_>) -> i64 {
     i.immediate(0) * size_of::<Granule>() as i64
 }
 
-/// `mode` is 1 for post-index, 2 for an offset and 3 for pre-index.
+/// `mode` is 1 for post-index, 2 for an offset and 3 for pre-index. An offset is a pre-index that
+/// is undone afterwards, so that all three share a handler.
 fn indexed(i: Fields<'_>, mode: u32) -> Operands {
     let undone = if mode == 2 { Indexed::imm(-offset(i), false) } else { 0 };
     Operands { imm: Indexed::imm(offset(i), mode != 1) | undone, ..based(i) }

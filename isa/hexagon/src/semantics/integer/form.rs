@@ -45,7 +45,7 @@ pub fn sum(count: usize, term: impl Fn(usize) -> i64) -> i64 {
     sum
 }
 
-/// Rt or the immediate, for instructions too rare for a handler each. The absent one is zero.
+/// Rt or the immediate. The absent one is zero, so the two forms can share a handler.
 #[inline(always)]
 pub fn t_or_immediate(cpu: &Cpu, o: &Operands) -> u32 {
     cpu.r(o.t) | o.imm

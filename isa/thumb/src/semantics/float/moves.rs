@@ -2,6 +2,8 @@
 
 use std::hint::select_unpredictable;
 
+use sim_core::flags::condition::{EQ, GE, GT, VS};
+
 use super::kernel::format;
 use super::operands;
 use crate::cpu::Operands;
@@ -88,7 +90,7 @@ pub(super) fn copy(o: Operands, sign: Sign) -> Action {
 }
 
 fn select(i: Fields<'_>) -> Action {
-    const CONDITIONS: [u8; 4] = [0, 6, 10, 12];
+    const CONDITIONS: [u8; 4] = [EQ, VS, GE, GT];
 
     let o = Operands { imm: value_bits(&operands(i)), ..operands(i) };
     with_constant!(C: usize = i.bits(21, 20), [0, 1, 2; 3], match o.count {
