@@ -114,7 +114,7 @@ fn a_death_is_put_into_words() {
         ["bus fault: write to 0xf000000", "--board", "str r", "in stray+", "scenes.c:"];
     for (scene, status, words) in [
         ("undefined", 132, &["undefined instruction", "udf #7", "HardFault has no handler"][..]),
-        ("unaligned", 135, &["unaligned access to 0x20000001", "ldm"]),
+        ("unaligned", 135, &["unaligned access to 0x20000001", "ldmne"]),
         ("breakpoint", 133, &["breakpoint", "bkpt #1"]),
         ("unexpected", 134, &["unexpected PendSV"]),
         ("no-vector", 132, &["the vector of SVCall", "in play+"]),

@@ -16,10 +16,10 @@ use sim_core::timing::{Timing, Zoned};
 use sim_host::linux::Image;
 use sim_host::semihosting::{Console, Outcome, Semihosting};
 use sim_loader::{Elf, Kind, Segment, plain, printable};
-use sim_thumb::Decoder;
 use sim_thumb::cpu::{Cpu, LR, SP};
 use sim_thumb::system::{self, Board, Serial, System};
 use sim_thumb::timing::Processor;
+use sim_thumb::{Decoder, Mode};
 
 use super::builder::Setup;
 use super::firmware_faults::Reporter;
@@ -276,8 +276,8 @@ impl Target for Firmware {
     }
 
     fn fault(&mut self, signal: u8, message: String) -> Box<Fault> {
-        let pc = self.core.pc() as u32;
-        self.reporter().fault(signal, message, pc)
+        let (mode, pc) = Mode::of(self.core.location());
+        self.reporter().fault(signal, message, pc, mode.it())
     }
 
     fn asleep(&self) -> Duration {

@@ -50,17 +50,18 @@ impl Reporter<'_> {
             }
             Ending::Unsupported => {}
         }
-        let mut report = self.fault(signal(fault.cause), message, fault.pc);
+        let mut report = self.fault(signal(fault.cause), message, fault.pc, fault.it);
         if fault.cause.is_bad_jump() {
             report.blame_caller((fault.lr & !1).into(), self.places);
         }
         report
     }
 
-    /// A report of the instruction at `pc`.
-    pub fn fault(&mut self, signal: u8, message: String, pc: u32) -> Box<Fault> {
+    /// A report of the instruction at `pc`, whose ITSTATE is `it`.
+    pub fn fault(&mut self, signal: u8, message: String, pc: u32, it: u8) -> Box<Fault> {
+        let state = State::from_itstate(it);
         let text = self.word(pc).map(|word| match decode_for(word, self.features) {
-            Some(it) => disasm::text_for(it, pc.into(), State::default(), self.features),
+            Some(it) => disasm::text_for(it, pc.into(), state, self.features),
             None if word >> 16 == 0 => format!(".inst.n {word:#06x}"),
             None => format!(".inst.w {word:#010x}"),
         });

@@ -83,7 +83,7 @@ void play(const char *scene) {
   if (is(scene, "undefined"))
     RUN("udf 7");
   if (is(scene, "unaligned"))
-    TRY("ldm r0, {r1, r2}", 0x20000001);
+    TRY("cmp r0, 0; it ne; ldmne r0, {r1, r2}", 0x20000001);
   if (is(scene, "breakpoint"))
     RUN("bkpt 1");
   if (is(scene, "unexpected"))

@@ -122,7 +122,7 @@ impl System {
     /// Records a fault, and pends its exception, or HardFault if that cannot be taken now.
     pub(super) fn raise_at(&mut self, core: &mut Core, failure: Failure, pc: u32) -> Flow {
         let Failure::Fault(cause) = failure else { return Err(Event::OutOfMemory) };
-        let fault = Fault { cause, pc, lr: core.cpu().r(LR) };
+        let fault = Fault::at(core, cause, pc);
         let (mut exception, status) = cause.classify();
         self.scb.record(cause, status);
         let is_ignored = cause == Cause::Breakpoint && !self.scb.has_debug_monitor();
@@ -156,7 +156,7 @@ impl System {
     /// Ends the run, with the fault that is being handled or else with `cause`.
     pub(super) fn die(&self, core: &mut Core, cause: Cause, pc: u32, ending: Ending) -> Event {
         let first = self.unhandled_fault().filter(|_| ending != Ending::Unsupported);
-        let fault = first.unwrap_or(Fault { cause, pc, lr: core.cpu().r(LR) });
+        let fault = first.unwrap_or(Fault::at(core, cause, pc));
         Event::Died(Death { fault, ending })
     }
 
@@ -225,7 +225,7 @@ impl System {
             }
             let cause = Cause::VectorTable(address);
             if self.nvic.priority(exception) < 0 {
-                return Err(self.lock_up(Fault { cause, pc: interrupted, lr: core.cpu().r(LR) }));
+                return Err(self.lock_up(Fault::at(core, cause, interrupted)));
             }
             self.raise(core, cause)?;
         };

@@ -4,7 +4,10 @@ use std::fmt;
 
 use sim_core::memory::Access;
 
+use super::Core;
 use super::nvic::Exception;
+use crate::Mode;
+use crate::cpu::LR;
 
 /// What an access was for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -192,6 +195,16 @@ pub struct Fault {
     pub pc: u32,
     /// The link register at the time.
     pub lr: u32,
+    /// The instruction's ITSTATE.
+    pub it: u8,
+}
+
+impl Fault {
+    /// A fault of the instruction at `pc`. One that has retired has no ITSTATE left.
+    pub(super) fn at(core: &mut Core, cause: Cause, pc: u32) -> Self {
+        let (mode, next) = Mode::of(core.location());
+        Self { cause, pc, lr: core.cpu().r(LR), it: if pc == next { mode.it() } else { 0 } }
+    }
 }
 
 /// Why the guest cannot go on after a fault.
