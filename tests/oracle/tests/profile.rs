@@ -280,3 +280,22 @@ fn the_page_shows_beats_lanes_and_packets() {
     let packets = texts(&seen["disassembly"]).iter().filter(|row| row.contains("{ ")).count();
     assert!(packets > 0 && seen["slots"] == packets);
 }
+
+/// Otherwise a report would show the wrong lines.
+#[test]
+fn the_examples_were_built_from_the_sources_beside_them() {
+    let shell =
+        |script| succeed(Command::new("sh").args(["-c", script]).current_dir(project_file("")));
+    let sources = shell("find examples -name '*.[ch]' -exec md5sum {} +");
+    let tables = shell("find examples -name '*.elf' -exec llvm-dwarfdump-22 --debug-line {} +");
+    let values = |key| tables.lines().filter_map(move |line| line.trim().strip_prefix(key));
+    let mut checked = 0;
+    for (name, checksum) in values("name: ").zip(values("md5_checksum: ")) {
+        let name = format!("/{}", name.trim_matches('"').rsplit('/').next().unwrap());
+        if let Some(source) = sources.lines().find(|line| line.ends_with(&name)) {
+            assert!(source.starts_with(checksum), "{name} has changed: run tools/build-guests");
+            checked += 1;
+        }
+    }
+    assert!(checked > 0);
+}
