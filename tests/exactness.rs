@@ -293,6 +293,25 @@ fn blocks_can_be_linked_invalidated_and_freed() {
     }
 }
 
+/// They overflow the jump cache, which is then replaced, and share the relays.
+#[test]
+fn blocks_can_be_linked_by_thousands_of_computed_jumps() {
+    const JUMPS: u32 = 6000;
+    let recipe =
+        Recipe { seed: 0, functions: 1, rounds: 3, data_bits: 12, opcodes: ordinary_opcodes() };
+    let mut program = recipe.program();
+    // adr x1, .+12; add x0, x0, #1; br x1
+    program.words = [0x1000_0061, 0x9100_0400, 0xd61f_0020].repeat(JUMPS as usize);
+    // subs x27, x27, #1; b.ne to the start; svc #0
+    let back = (3 * JUMPS + 1).wrapping_neg() & 0x7_ffff;
+    program.words.extend([0xf100_077b, 0x5400_0001 | back << 5, 0xd400_0001]);
+    for memo_size in [None, Some(MEMO)] {
+        let mut core = program.core(&Arc::new(processor("cortex-a55")), memo_size);
+        assert!(matches!(core.run(Limits::NONE), Stop::Trap { .. }));
+        assert_eq!(core.cpu().x(0), recipe.rounds * u64::from(JUMPS));
+    }
+}
+
 #[test]
 fn a_cycle_limit_stops_at_the_first_instruction_that_reaches_it() {
     fn check<S: Subject>((context, subject): (String, S)) {

@@ -1,12 +1,7 @@
 //! Handlers that may leave their block.
 
-use std::ptr;
-
 use super::relay::go_by_relay;
-use super::{
-    At, Context, Direct, Dispatch, Exit, JUMP_CACHE_ENTRIES, Link, Next, Sited, go, next, payload,
-    semantics,
-};
+use super::{At, Context, Direct, Dispatch, Exit, Link, Next, Sited, go, next, payload, semantics};
 use crate::exec::action::Handlers;
 use crate::exec::{Cpu, Transfer};
 use crate::timing::{Front, Path, Site};
@@ -231,17 +226,9 @@ unsafe fn leave_for<C: Cpu, const TIMED: bool, const RELAYED: bool>(
     fuel: isize,
     path: Path,
 ) {
-    // SAFETY: the parent module's invariants. The jump cache lives as long as the context.
-    unsafe {
-        let link = &context.jump_cache[(target / C::CODE_ALIGNMENT) as usize % JUMP_CACHE_ENTRIES];
-        if link.target.get() != target {
-            std::hint::cold_path();
-            link.target.set(target);
-            link.ops.set(Context::<C>::unlinked());
-        }
-        let link = ptr::from_ref(link);
-        leave::<C, TIMED, RELAYED>(context, link, fuel, path)
-    }
+    let link = context.jump_cache.link(target);
+    // SAFETY: the parent module's invariants. The jump cache changes only between runs.
+    unsafe { leave::<C, TIMED, RELAYED>(context, link, fuel, path) }
 }
 
 /// Retires a path, and follows a link.

@@ -21,15 +21,16 @@ pub(super) mod branch;
 pub(super) mod calls;
 mod code;
 pub(super) mod compute;
+mod jump_cache;
 mod pairs;
 mod relay;
 
 use std::cell::Cell;
 use std::mem;
 use std::ptr;
-use std::rc::Rc;
 
 pub(super) use code::Code;
+use jump_cache::JumpCache;
 pub use pairs::{Frequent, Pairs, unpaired};
 
 use super::Cpu;
@@ -106,8 +107,6 @@ pub(super) enum Pause<C: Cpu> {
     Trap { before: Path, trap: C::Trap, retires: bool },
 }
 
-const JUMP_CACHE_ENTRIES: usize = 4096;
-
 /// Everything that handlers touch, in one allocation, so that one register addresses it all.
 #[repr(C)]
 pub struct Context<C: Cpu> {
@@ -127,16 +126,13 @@ pub struct Context<C: Cpu> {
     pub(super) calls: Option<Box<Calls>>,
     /// How many packets will have retired when the fuel is at zero.
     pub dry_at: u64,
-    /// Links for indirect branches. Handlers hold a pointer to one beside a `&mut` of the context,
-    /// so they lie outside it, and not in a `Box`, which would claim them for itself too.
-    jump_cache: Rc<[Link; JUMP_CACHE_ENTRIES]>,
+    jump_cache: JumpCache<C>,
     /// The op that each relay last led to. It may have been freed since.
     relayed: [At; relay::RELAYS],
 }
 
 impl<C: Cpu> Context<C> {
     pub fn new(cpu: C, memory: Memory, timing: Option<Timing<C::Front>>) -> Box<Self> {
-        let jump_cache = Rc::new(std::array::from_fn(|_| Link::new::<C>(0)));
         let (through, fuel, pause) = (ptr::null(), 0, Pause::Between);
         Box::new(Self {
             cpu,
@@ -150,7 +146,7 @@ impl<C: Cpu> Context<C> {
             touches: Vec::new(),
             calls: None,
             dry_at: 0,
-            jump_cache,
+            jump_cache: JumpCache::new(),
             relayed: [ptr::null(); _],
         })
     }
@@ -195,6 +191,9 @@ impl<C: Cpu> Context<C> {
         {
             link.ops.set(code.start());
         }
+        // The link may be in the cache that is about to go.
+        self.through = ptr::null();
+        self.jump_cache.grow_if_crowded();
     }
 
     /// Takes the sizes of the next block's packets.
@@ -220,9 +219,7 @@ impl<C: Cpu> Context<C> {
     pub fn forget_links(&mut self) {
         self.through = ptr::null();
         self.member_sums.clear();
-        for link in &*self.jump_cache {
-            link.ops.set(Self::unlinked());
-        }
+        self.jump_cache.clear();
     }
 
     #[inline(always)]
