@@ -44,7 +44,7 @@ pub(super) const FAMILIES: &[Family] = &[
         Relation::Above => bind::<Compare<true, false>>(comparing(i), Cpu::set_comparison),
     }),
     family("MVE_VRINT*", |i| {
-        lanes::<Integral>(Operands { index: i.name().ends_with('X').into(), ..rounding(i) })
+        lanes::<Integral>(Operands { index: i.name().ends_with('X').into(), ..with_rounding(i) })
     }),
     family("MVE_VCVT{s,u}??f??{a,m,n,p,z,_fix}", |i| lanes::<ToFixed>(fixed_point(i))),
     family("MVE_VCVTf??{s,u}??{n,_fix}", |i| lanes::<FromFixed>(fixed_point(i))),
@@ -90,7 +90,7 @@ fn is_single(o: &Operands) -> bool {
 }
 
 /// The last letter of the name gives the rounding.
-fn rounding(i: Fields<'_>) -> Operands {
+fn with_rounding(i: Fields<'_>) -> Operands {
     let letter = match i.name().chars().last() {
         Some('X') => 'N',
         Some('x') | None => 'Z',
@@ -101,7 +101,7 @@ fn rounding(i: Fields<'_>) -> Operands {
 
 fn fixed_point(i: Fields<'_>) -> Operands {
     let shift = if i.name().ends_with("_fix") { 64 - i.bits(21, 16) as u8 } else { 0 };
-    Operands { shift, index: i.name().contains('s').into(), ..rounding(i) }
+    Operands { shift, index: i.name().contains('s').into(), ..with_rounding(i) }
 }
 
 fn lanes<K: Kernel>(o: Operands) -> Action {

@@ -67,11 +67,13 @@ pub(super) const FAMILIES: &[Family] = &[
     ),
     family(
         "MVE_VMAXV*",
-        by_lane!(T: [i8, i16, i32, u8, u16, u32], compute, into_register, extremum::<T, T>(|m| m, maximum)),
+        by_lane!(T: [i8, i16, i32, u8, u16, u32], compute, into_register,
+            extremum::<T, T>(|m| m, maximum)),
     ),
     family(
         "MVE_VMINV*",
-        by_lane!(T: [i8, i16, i32, u8, u16, u32], compute, into_register, extremum::<T, T>(|m| m, minimum)),
+        by_lane!(T: [i8, i16, i32, u8, u16, u32], compute, into_register,
+            extremum::<T, T>(|m| m, minimum)),
     ),
     family(
         "MVE_VMAXAV*",
