@@ -24,6 +24,7 @@ pub(super) mod compute;
 mod jump_cache;
 mod pairs;
 mod relay;
+mod steps;
 
 use std::cell::Cell;
 use std::mem;
