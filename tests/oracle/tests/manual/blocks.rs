@@ -16,7 +16,10 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
 /// How the commands start that cannot be run here, with the reason and what covers them.
 const NOT_RUN: [(&str, &str); 14] = [
-    ("cargo install", "a release build takes many minutes; tools/check-packages checks its files"),
+    (
+        "cargo install",
+        "a release build takes many minutes; tools/check-packages --install does one",
+    ),
     ("cargo test", "it would run this test; .ci/run runs all of them"),
     (".ci/run", "it would run this test; CI runs it"),
     ("cargo doc", "it would wait for the Cargo that runs this test; .ci/run runs it"),
