@@ -128,6 +128,7 @@ impl Program {
         let start = Start { pc: entry(first_to_run), sp: stack.push(vectors.as_bytes())? };
 
         space.heap = program.range.end..program.range.end;
+        space.barrier_commands = 0;
         space.images.add_program(images);
         space.startup = Startup {
             arguments: argument_bytes,

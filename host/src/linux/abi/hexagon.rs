@@ -25,6 +25,7 @@ pub(super) const PORT: Port = Port {
         ("truncate", &[Word(0), Pair(2, 3)]),
         ("ftruncate", &[Word(0), Pair(2, 3)]),
         ("fallocate", &[Word(0), Word(1), Pair(2, 3), Pair(4, 5)]),
+        ("fadvise64", &[Word(0), Pair(2, 3), Pair(4, 5), Word(1)]),
         ("statfs", &[Word(0), Word(2)]),
         ("fstatfs", &[Word(0), Word(2)]),
         ("mmap", &[Word(0), Word(1), Word(2), Word(3), Word(4), Pages(5)]),

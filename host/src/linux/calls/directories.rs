@@ -2,13 +2,14 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{Access, AtFlags, CWD, Dir, FileType, Mode, RenameFlags};
 use rustix::io::Errno;
 
-use super::guest::{AT_EMPTY_PATH, AT_SYMLINK_NOFOLLOW, HostPath, Subject};
-use super::{Call, Reply, fail, require, require_flags};
+use super::guest::{AT_EMPTY_PATH, AT_FDCWD, AT_SYMLINK_NOFOLLOW, HostPath, Subject};
+use super::{Call, Reply, Stop, fail, require, require_flags};
 use crate::linux::fs::synthetic::{self, Node};
 use crate::linux::fs::{Entry, FileId, Last, Object, OpenFile, Place, Target};
 
@@ -31,8 +32,12 @@ enum Spelling {
 
 impl Call<'_> {
     pub fn getcwd(&mut self, address: u64, size: u64) -> Reply {
-        let path = self.process.files.working_directory.path.as_os_str();
-        let record = self.record().bytes(path.as_bytes()).bytes(b"\0");
+        let here = self.resolve(AT_FDCWD, Path::new("."), Last::Keep)?;
+        let is_removed = matches!(self.status(&here), Err(Stop::Error(Errno::NOENT)));
+        let path = &self.process.files.working_directory.path;
+        // The root of an isolated guest without a sysroot is nowhere on the host.
+        require(!is_removed || path.parent().is_none(), Errno::NOENT)?;
+        let record = self.record().bytes(path.as_os_str().as_bytes()).bytes(b"\0");
         let length = record.as_bytes().len() as u64;
         require(length <= size, Errno::RANGE)?;
         self.store(address, record).and(Ok(length))
@@ -92,6 +97,8 @@ impl Call<'_> {
             _ => return fail(Errno::NOTDIR),
         };
         let mut entries = Dir::read_from(&host.file)?.collect::<Result<Vec<_>, _>>()?;
+        // `Dir` takes a directory that has been removed for an empty one.
+        require(!entries.is_empty() || host.file.metadata()?.nlink() != 0, Errno::NOENT)?;
         entries.sort_by(|a, b| a.file_name().cmp(b.file_name()));
         let entries = entries.iter().map(|entry| Entry {
             name: entry.file_name().to_bytes().into(),

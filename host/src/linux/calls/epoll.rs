@@ -14,6 +14,7 @@ const EPOLL_CTL_ADD: u32 = 1;
 const EPOLL_CTL_DEL: u32 = 2;
 const EPOLL_CTL_MOD: u32 = 3;
 
+const EPOLLEXCLUSIVE: u32 = 1 << 28;
 const EPOLLONESHOT: u32 = 1 << 30;
 const EPOLLET: u32 = 1 << 31;
 
@@ -50,6 +51,7 @@ impl Call<'_> {
                 interests.insert(place, interest);
             }
             (EPOLL_CTL_MOD, Some(place)) => {
+                require(self.load_u32(event)? & EPOLLEXCLUSIVE == 0, Errno::INVAL)?;
                 epoll.interests()[place] = self.load_interest(descriptor, &file, event)?;
             }
             (EPOLL_CTL_DEL, Some(place)) => drop(epoll.interests().remove(place)),

@@ -9,6 +9,9 @@ use super::{Call, Reply, done, fail, require};
 use crate::linux::fs::synthetic::Node;
 use crate::linux::fs::{Object, OpenFile};
 
+/// The last kind of advice.
+const POSIX_FADV_NOREUSE: u32 = 5;
+
 impl Call<'_> {
     pub fn lseek(&mut self, descriptor: u64, offset: u64, whence: u64) -> Reply {
         let file = self.file(descriptor)?;
@@ -67,9 +70,16 @@ impl Call<'_> {
         done(rustix::fs::ftruncate(&host.file, length))
     }
 
-    /// Advice on caching changes nothing that the guest can see, and a pipe takes none.
-    pub fn advise(&mut self, descriptor: u64, refusal: Errno) -> Reply {
-        done(require(!self.file(descriptor)?.is_pipe(), refusal))
+    /// Advice on caching changes nothing that the guest can see.
+    pub fn fadvise(&mut self, descriptor: u64, length: u64, advice: u64) -> Reply {
+        require(!self.file(descriptor)?.is_pipe(), Errno::SPIPE)?;
+        non_negative(length)?;
+        done(require(advice as u32 <= POSIX_FADV_NOREUSE, Errno::INVAL))
+    }
+
+    pub fn readahead(&mut self, descriptor: u64) -> Reply {
+        let file = self.open_for(descriptor, OpenFile::is_readable)?;
+        done(require(file.regular().is_some(), Errno::INVAL))
     }
 
     pub fn fallocate(&mut self, descriptor: u64, mode: u64, offset: u64, length: u64) -> Reply {

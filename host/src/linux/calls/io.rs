@@ -157,6 +157,9 @@ impl Call<'_> {
     pub fn sendfile(&mut self, to: u64, from: u64, offset_address: u64, length: u64) -> Reply {
         let sink = self.open_for(to, OpenFile::is_writable)?;
         let source = self.open_for(from, OpenFile::is_readable)?;
+        let is_stream = source.is_pipe() || matches!(source.object, Object::Socket(_));
+        require(!is_stream || offset_address == 0, Errno::SPIPE)?;
+        non_negative(self.signed(length) as u64)?;
         let host = source.regular().ok_or(Errno::INVAL)?;
         require(!sink.flags().contains(OFlags::APPEND), Errno::INVAL)?;
         while self.progress.written < length.min(MAX_TRANSFER) {

@@ -9,6 +9,7 @@ use rustix::io::Errno;
 
 use super::guest::sign_extend;
 use super::{Call, Reply, done, fail, require};
+use crate::linux::Id;
 use crate::linux::fs::{HostFile, OpenFile, RecordLock};
 use crate::linux::tasks::Event;
 
@@ -23,6 +24,9 @@ const F_OFD_SETLKW: u32 = 38;
 const F_RDLCK: i16 = 0;
 const F_WRLCK: i16 = 1;
 const F_UNLCK: i16 = 2;
+
+/// Linux's bound on the search for a circle of processes that wait for each other's locks.
+const MAX_DEADLK_ITERATIONS: usize = 10;
 
 const LOCK_SH: u32 = 1;
 const LOCK_EX: u32 = 2;
@@ -58,6 +62,9 @@ impl Call<'_> {
         let file = self.file(descriptor)?;
         let host = file.host().ok_or(Errno::NOLCK)?;
         let [kinds, start, length] = self.load_fields(address, size)?;
+        if command >= F_OFD_GETLK {
+            require(self.load_u32(address.wrapping_add(3 * size as u64))? == 0, Errno::INVAL)?;
+        }
         let mut lock = libc::flock {
             l_type: kinds as i16,
             l_whence: (kinds >> 16) as i16,
@@ -76,7 +83,11 @@ impl Call<'_> {
             }
             (F_GETLK, Some(held)) => return self.store_lock(address, size, described(held)),
             (F_SETLK, Some(_)) => return fail(Errno::AGAIN),
-            (_, Some(_)) => return self.block_restartably(Event::Any { is_outside: false }),
+            (_, Some(_)) => {
+                require(!self.would_deadlock(held), Errno::DEADLK)?;
+                self.thread().awaited_lock = record_lock;
+                return self.block_restartably(Event::Any { is_outside: false });
+            }
         }
         let request = match command {
             F_GETLK => FcntlArg::F_GETLK(&mut lock),
@@ -104,6 +115,19 @@ impl Call<'_> {
                 Ok(0)
             }
         }
+    }
+
+    /// Whether whoever is in the way of a lock waits, through any others, for this process.
+    fn would_deadlock(&self, wanted: Option<&RecordLock>) -> bool {
+        let holder = |lock| Some(self.kernel.record_locks.obstacle(lock)?.owner);
+        let next = |&owner: &Id| {
+            let waiting = self.kernel.tasks.threads.values().filter(|it| it.call.is_some());
+            holder(
+                waiting.filter(|it| it.process == owner).find_map(|it| it.awaited_lock.as_ref())?,
+            )
+        };
+        let holders = std::iter::successors(wanted.and_then(holder), next);
+        holders.take(MAX_DEADLK_ITERATIONS).any(|owner| owner == self.pid)
     }
 
     fn store_lock(&mut self, address: u64, size: usize, lock: libc::flock) -> Reply {

@@ -165,7 +165,9 @@ impl Kernel {
     /// Attempts the running thread's system call.
     pub(super) fn attempt(&mut self, tid: Id, call: Unfinished, sp: u64, memory: &mut Memory) {
         let Unfinished { request, progress } = call;
-        let &mut Thread { process: pid, space: space_id, .. } = self.tasks.thread(tid);
+        let thread = self.tasks.thread(tid);
+        thread.awaited_lock = None;
+        let (pid, space_id) = (thread.process, thread.space);
         let mut process = self.processes.remove(&pid).expect("it has a thread");
         let mut space = self.spaces.remove(&space_id).expect("it has a thread");
         process.peak_resident = process.peak_resident.max(memory.resident());

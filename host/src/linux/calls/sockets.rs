@@ -147,7 +147,9 @@ impl Call<'_> {
             (SOL_SOCKET, SO_SNDBUF | SO_RCVBUF) => PIPE_CAPACITY as u32,
             _ => return fail(Errno::NOPROTOOPT),
         };
-        self.store_sized(address, size, &value.to_le_bytes())
+        // Unlike a name's, an option's length is that of what was stored.
+        let room = self.load_u32(size)? as usize;
+        self.store_sized(address, size, &value.to_le_bytes()[..room.min(size_of_val(&value))])
     }
 
     /// Stores as much as the `socklen_t` at `size` allows, and then the whole length there.

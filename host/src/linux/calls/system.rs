@@ -4,7 +4,7 @@ use rustix::io::Errno;
 use sim_core::memory::PAGE_SIZE;
 
 use super::io::CHUNK;
-use super::{Call, Reply, done, require, require_flags};
+use super::{Call, Reply, require, require_flags};
 
 /// The size of each field of `struct utsname`.
 const NAME_SIZE: usize = 65;
@@ -18,6 +18,8 @@ const GRND_INSECURE: u64 = 4;
 const MEMBARRIER_CMD_QUERY: u32 = 0;
 /// From `GLOBAL` to `REGISTER_PRIVATE_EXPEDITED_SYNC_CORE`.
 const MEMBARRIER_COMMANDS: u32 = 0x7f;
+/// `PRIVATE_EXPEDITED` and its `SYNC_CORE` form. The next command after each registers for it.
+const MEMBARRIER_PRIVATE: u32 = 0x28;
 
 impl Call<'_> {
     pub fn uname(&mut self, address: u64) -> Reply {
@@ -63,14 +65,16 @@ impl Call<'_> {
     }
 
     /// With one core, every thread already sees all accesses in order.
-    pub fn membarrier(&self, command: u64, flags: u64) -> Reply {
+    pub fn membarrier(&mut self, command: u64, flags: u64) -> Reply {
         require_flags(flags, 0)?;
-        match command as u32 {
-            MEMBARRIER_CMD_QUERY => Ok(MEMBARRIER_COMMANDS.into()),
-            command => done(require(
-                command.is_power_of_two() && command & MEMBARRIER_COMMANDS != 0,
-                Errno::INVAL,
-            )),
+        let command = command as u32;
+        if command == MEMBARRIER_CMD_QUERY {
+            return Ok(MEMBARRIER_COMMANDS.into());
         }
+        require(command.is_power_of_two() && command & MEMBARRIER_COMMANDS != 0, Errno::INVAL)?;
+        let is_registered = self.space.barrier_commands & command << 1 != 0;
+        require(is_registered || command & MEMBARRIER_PRIVATE == 0, Errno::PERM)?;
+        self.space.barrier_commands |= command;
+        Ok(0)
     }
 }

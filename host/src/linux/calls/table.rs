@@ -46,8 +46,8 @@ impl Call<'_> {
             "fsync" | "fdatasync" | "sync_file_range" => self.fsync(a),
             "syncfs" => self.file(a).and_then(|_| self.sync()),
             "sync" => self.sync(),
-            "fadvise64" => self.advise(a, Errno::SPIPE),
-            "readahead" => self.advise(a, Errno::INVAL),
+            "fadvise64" => self.fadvise(a, c, d),
+            "readahead" => self.readahead(a),
 
             "openat" => self.openat(a, b, c, d),
             "close" => done(self.process.files.descriptors.close(a)),

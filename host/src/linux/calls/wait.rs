@@ -35,6 +35,7 @@ impl Call<'_> {
     pub fn wait4(&mut self, target: u64, status: u64, options: u64, usage: u64) -> Reply {
         require(options as u32 & !COMMON == 0, Errno::INVAL)?;
         let choice = match target as i32 {
+            i32::MIN => return fail(Errno::SRCH),
             -1 => Choice::Any,
             0 => Choice::Group(self.group().process_group),
             id @ 1.. => Choice::Process(id as Id),

@@ -42,6 +42,8 @@ pub(super) struct Space {
     pub shared_mappings: SharedMappings,
     /// How many regions it had after its latest system call.
     pub region_count: usize,
+    /// The commands of `membarrier` that its program has given.
+    pub barrier_commands: u32,
 }
 
 /// A thread that waits.

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/futex.h>
+#include <linux/membarrier.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
@@ -15,6 +16,7 @@
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/resource.h>
+#include <sys/sendfile.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -61,6 +63,11 @@ static void flags(void) {
   SHOW(syscall(SYS_execveat, AT_FDCWD, "file", NULL, NULL, UNKNOWN));
   SHOW(syscall(SYS_execveat, AT_FDCWD, "link", NULL, NULL, AT_SYMLINK_NOFOLLOW));
   SHOW(syscall(SYS_membarrier, 0, UNKNOWN, 0));
+  SHOW(syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0));
+  SHOW(syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0));
+  SHOW(syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0));
+  SHOW(syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE, 0, 0));
+  SHOW(waitpid(INT_MIN, NULL, WNOHANG));
   SHOW(getrandom(buffer, 1, GRND_RANDOM | GRND_INSECURE));
   SHOW(syscall(SYS_futex, ends, FUTEX_WAKE | FUTEX_CLOCK_REALTIME, 1, 0, 0, 0));
 }
@@ -94,6 +101,10 @@ static void names(void) {
     _exit(rename("../folder", "../moved"));
   SHOW(status_of(child));
   SHOW(strcmp(strrchr(getcwd(buffer, sizeof buffer), '/'), "/moved"));
+  int removed = open(".", O_RDONLY);
+  SHOW(rmdir("../moved"));
+  SHOW(syscall(SYS_getcwd, buffer, sizeof buffer));
+  SHOW(syscall(SYS_getdents64, removed, buffer, sizeof buffer));
   SHOW(chdir(".."));
 }
 
@@ -108,6 +119,15 @@ static void descriptors(void) {
   SHOW(fallocate(ends[1], 0, 0, 1));
   SHOW(posix_fadvise(ends[0], 0, 0, POSIX_FADV_NORMAL));
   SHOW(readahead(ends[0], 0, 1));
+  SHOW(readahead(ends[1], 0, 1));
+  SHOW(readahead(open(".", O_RDONLY), 0, 1));
+  int file = open("file", O_RDWR);
+  SHOW(readahead(file, 0, 1));
+  SHOW(posix_fadvise(file, 0, 0, POSIX_FADV_NOREUSE));
+  SHOW(posix_fadvise(file, 0, 0, 99));
+  SHOW(posix_fadvise(file, 0, -1, POSIX_FADV_NORMAL));
+  SHOW(sendfile(file, ends[0], &(off_t){0}, 1));
+  SHOW(sendfile(ends[1], file, NULL, -1));
   SHOW(syncfs(ends[0]));
   SHOW(mkfifo("fifo", 0600));
   SHOW(truncate("fifo", 0));
@@ -118,6 +138,28 @@ static void descriptors(void) {
   struct statvfs system;
   SHOW(statvfs(".", &system));
   SHOW(system.f_flag & 0x20);
+}
+
+static int await_byte(int file, off_t byte) {
+  return fcntl(file, F_SETLKW, &(struct flock){.l_type = F_WRLCK, .l_start = byte, .l_len = 1});
+}
+
+static void locks(void) {
+  int file = open("file", O_RDWR);
+  SHOW(fcntl(file, F_OFD_GETLK, &(struct flock){.l_type = F_RDLCK, .l_pid = 1}));
+
+  // Each wants the other's byte. Whichever asks last is refused, and lets go of its own.
+  SHOW(await_byte(file, 0) + pipe(ends));
+  pid_t child = fork();
+  if (child == 0) {
+    await_byte(file, 1);
+    write(ends[1], "", 1);
+    _exit(await_byte(file, 0) ? errno : 0);
+  }
+  read(ends[0], buffer, 1);
+  int refusal = await_byte(file, 1) ? errno : 0;
+  fcntl(file, F_SETLK, &(struct flock){.l_type = F_UNLCK});
+  SHOW(refusal + WEXITSTATUS(status_of(child)));
 }
 
 static void counters(void) {
@@ -163,6 +205,7 @@ static void polling(void) {
   dup(number);
   dup2(eventfd(1, 0), number);
   SHOW(watch(epoll, number, EPOLLIN | EPOLLONESHOT, 2));
+  SHOW(epoll_ctl(epoll, EPOLL_CTL_MOD, number, &(struct epoll_event){EPOLLIN | EPOLLEXCLUSIVE}));
   SHOW(syscall(SYS_epoll_pwait, epoll, 8, 1, 0, NULL, 8));
   SHOW(next_tag(epoll));
   SHOW(next_tag(epoll));
@@ -173,6 +216,9 @@ static void sockets(void) {
   SHOW(socketpair(AF_UNIX, 15, 0, ends));
   SHOW(socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
   SHOW(getsockname(ends[0], (void *)buffer, &(socklen_t){-1}));
+  socklen_t room = 2;
+  SHOW(getsockopt(ends[0], SOL_SOCKET, SO_TYPE, buffer, &room));
+  SHOW(room);
   SHOW(sendmsg(ends[0], &(struct msghdr){.msg_iov = (void *)buffer, .msg_iovlen = 1025}, 0));
   SHOW(write(ends[1], "kept", 4));
   SHOW(shutdown(ends[0], SHUT_RD));
@@ -303,6 +349,7 @@ int main(int argc, char **argv) {
   flags();
   names();
   descriptors();
+  locks();
   counters();
   polling();
   sockets();
