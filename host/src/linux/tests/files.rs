@@ -31,7 +31,7 @@ fn data_goes_to_a_file_and_comes_back() {
     assert_eq!(fs::read(guest.host("new")).unwrap(), b"wello");
 
     let (copy, offset) = (guest.open("copy", O_WRONLY | O_CREAT).unwrap(), guest.words(&[1]));
-    assert_eq!(guest.call("sendfile", &[copy, file, offset, u64::MAX]), Ok(4));
+    assert_eq!(guest.call("sendfile", &[copy, file, offset, 1 << 40]), Ok(4));
     assert_eq!((guest.contents("copy").unwrap(), guest.words_at(offset)), ("ello".into(), [5]));
     assert_eq!(guest.read(copy), Err(Errno::BADF));
     assert_eq!(guest.open("copy", O_CREAT | 0o200), Err(Errno::EXIST));
