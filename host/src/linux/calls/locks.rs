@@ -85,7 +85,7 @@ impl Call<'_> {
             (F_SETLK, Some(_)) => return fail(Errno::AGAIN),
             (_, Some(_)) => {
                 require(!self.would_deadlock(held), Errno::DEADLK)?;
-                self.thread().awaited_lock = record_lock;
+                self.progress.awaited_lock = record_lock;
                 return self.block_restartably(Event::Any { is_outside: false });
             }
         }
@@ -121,10 +121,8 @@ impl Call<'_> {
     fn would_deadlock(&self, wanted: Option<&RecordLock>) -> bool {
         let holder = |lock| Some(self.kernel.record_locks.obstacle(lock)?.owner);
         let next = |&owner: &Id| {
-            let waiting = self.kernel.tasks.threads.values().filter(|it| it.call.is_some());
-            holder(
-                waiting.filter(|it| it.process == owner).find_map(|it| it.awaited_lock.as_ref())?,
-            )
+            let mut threads = self.kernel.tasks.threads.values().filter(|it| it.process == owner);
+            holder(threads.find_map(|it| it.call.as_ref()?.progress.awaited_lock.as_ref())?)
         };
         let holders = std::iter::successors(wanted.and_then(holder), next);
         holders.take(MAX_DEADLK_ITERATIONS).any(|owner| owner == self.pid)

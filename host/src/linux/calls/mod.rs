@@ -68,7 +68,6 @@ struct Call<'a> {
 }
 
 /// A call that has not returned. It is attempted afresh whenever its thread is woken.
-#[derive(Clone, Copy)]
 pub(super) struct Unfinished {
     pub request: Request,
     pub progress: Progress,
@@ -81,7 +80,7 @@ impl Unfinished {
 }
 
 /// What is kept from one attempt at a call to the next.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 pub(super) struct Progress {
     /// When the first attempt was made. Relative timeouts count from here.
     started: Duration,
@@ -96,6 +95,8 @@ pub(super) struct Progress {
     is_quiet: bool,
     /// The child that `vfork` has made.
     child: Option<Id>,
+    /// What `F_SETLKW` waits for.
+    awaited_lock: Option<fs::RecordLock>,
 }
 
 /// Why a call has no result.
@@ -165,9 +166,7 @@ impl Kernel {
     /// Attempts the running thread's system call.
     pub(super) fn attempt(&mut self, tid: Id, call: Unfinished, sp: u64, memory: &mut Memory) {
         let Unfinished { request, progress } = call;
-        let thread = self.tasks.thread(tid);
-        thread.awaited_lock = None;
-        let (pid, space_id) = (thread.process, thread.space);
+        let &mut Thread { process: pid, space: space_id, .. } = self.tasks.thread(tid);
         let mut process = self.processes.remove(&pid).expect("it has a thread");
         let mut space = self.spaces.remove(&space_id).expect("it has a thread");
         process.peak_resident = process.peak_resident.max(memory.resident());

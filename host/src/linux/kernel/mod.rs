@@ -277,7 +277,8 @@ impl Kernel {
     pub fn sleepers(&self) -> impl Iterator<Item = Sleeper> {
         self.tasks.threads.iter().map(|(&id, thread)| {
             let is_stopped = self.tasks.groups[&thread.process].is_stopped;
-            let call = thread.call.filter(|_| !is_stopped).and_then(|call| call.request.name);
+            let call =
+                thread.call.as_ref().filter(|_| !is_stopped).and_then(|call| call.request.name);
             Sleeper { id, process: thread.process, space: thread.space, call }
         })
     }

@@ -20,7 +20,7 @@ pub(super) use timers::{Clock, Timer, TimerId};
 
 use super::calls::Unfinished;
 use super::exec::Program;
-use super::fs::{OpenFile, RecordLock};
+use super::fs::OpenFile;
 use super::host_program::HostProgram;
 use super::signal::{Actions, SignalSet};
 use super::{FIRST_ID, Id, LAUNCHER, Signal, SignalStack, SpaceId};
@@ -49,8 +49,6 @@ pub(super) struct Thread {
     pub saved_mask: Option<SignalSet>,
     /// What it waits for in `rt_sigtimedwait`, blocked or not.
     pub awaited: SignalSet,
-    /// What its latest attempt at a call has waited for in `F_SETLKW`.
-    pub(super) awaited_lock: Option<RecordLock>,
     pending: Pending,
     pub signal_stack: SignalStack,
     pub priority: Priority,
@@ -75,7 +73,6 @@ impl Thread {
             blocked,
             saved_mask: None,
             awaited: 0,
-            awaited_lock: None,
             pending: Pending::default(),
             signal_stack: SignalStack::DISABLED,
             priority: Priority::default(),
